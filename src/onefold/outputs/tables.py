@@ -55,23 +55,27 @@ def _needs_guard(text: pl.Expr) -> pl.Expr:
 def _guard(column: pl.Series) -> pl.Series:
     """Put an apostrophe before each formula. A column that has none is not copied."""
     text = pl.col("text")
-    frame = column.to_frame("text")
-    risky = frame.lazy().filter(text.str.contains(_FORMULA)).select(_needs_guard(text).any()).collect().item()
-    return frame.select(pl.when(_needs_guard(text)).then("'" + text).otherwise(text)).to_series() if risky else column
-
-
-def _is_ascii(column: pl.Series) -> bool:
-    return bool((column.str.len_bytes() == column.str.len_chars()).all())
+    frame = column.to_frame("text").lazy()
+    if not frame.select(_needs_guard(text).any()).collect().item():
+        return column
+    return frame.select(pl.when(_needs_guard(text)).then("'" + text).otherwise(text)).collect().to_series()
 
 
 def _write_csv(frame: pl.DataFrame, path: Path) -> None:
+    # Frames are built from columns here, since `with_columns` copies them all when their chunks differ.
+    frame = pl.DataFrame([each.cast(pl.String) if each.dtype in (pl.Categorical, pl.Enum) else each for each in frame])
+    text = pl.col(pl.String)
+    suspect = _columns_where(frame, text.str.contains(_FORMULA).any())
+    accented = _columns_where(frame, text.str.len_bytes().sum() != text.str.len_chars().sum())
     names = _guard(pl.Series(frame.columns, dtype=pl.String))
-    columns = [column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum) else column for column in frame]
+    columns = (_guard(column) if column.name in suspect else column for column in frame)
+    safe = pl.DataFrame([column.alias(name) for column, name in zip(columns, names, strict=True)])
     # Excel takes a file for UTF-8 only if it starts with a byte-order mark. Other readers prefer none.
-    marked = not all(_is_ascii(column) for column in [names, *columns] if column.dtype == pl.String)
-    guarded = (_guard(column) if column.dtype == pl.String else column for column in columns)
-    safe = pl.DataFrame([column.alias(name) for column, name in zip(guarded, names, strict=True)])
-    safe.write_csv(path, include_bom=marked)
+    safe.write_csv(path, include_bom=bool(accented) or not "".join(names).isascii())
+
+
+def _columns_where(frame: pl.DataFrame, test: pl.Expr) -> set[str]:
+    return {answer.name for answer in frame.lazy().select(test).collect() if answer.item()}
 
 
 def _write_parquet(frame: pl.DataFrame, path: Path) -> None:

@@ -17,6 +17,7 @@ import polars as pl
 from onefold.errors import OnefoldError
 from onefold.notices import log
 from onefold.sources import text
+from onefold.sources.headers import SAMPLE_ROWS
 from onefold.sources.layout import Layout, cell_too_long, find_layout, unclosed_quote
 from onefold.sources.tidy import tidy_grid
 
@@ -32,7 +33,7 @@ def read_delimited(path: Path, encoding: str | None) -> pl.DataFrame:
     frame = _read_regular(data, layout, label)
     if frame is None:
         frame = _read_irregular(data, layout, label)
-    return tidy_grid(frame, layout.header, label)
+    return _finish(frame, layout, label)
 
 
 def _read_in_place(path: Path) -> pl.DataFrame | None:
@@ -43,7 +44,14 @@ def _read_in_place(path: Path) -> pl.DataFrame | None:
     except UnicodeDecodeError:
         return None
     frame = _read_regular(path, layout, str(path))
-    return None if frame is None else tidy_grid(frame, layout.header, str(path))
+    return None if frame is None else _finish(frame, layout, str(path))
+
+
+def _finish(frame: pl.DataFrame, layout: Layout, label: str) -> pl.DataFrame:
+    sample = frame.to_series().head(SAMPLE_ROWS).drop_nulls()
+    if layout.width == 1 and 2 * sample.str.contains(r"[,;|\t]\S").sum() > len(sample):
+        log.warning("%s is read as one column, like its first line. If that line is a title, remove it.", label)
+    return tidy_grid(frame, layout.header, label)
 
 
 def _read_regular(source: Path | bytes, layout: Layout, label: str) -> pl.DataFrame | None:

@@ -37,7 +37,7 @@ def read_table(table: Table, label: str) -> pl.DataFrame:
 
 def _is_pandas(item: object) -> bool:
     # Whoever holds a pandas table has imported pandas, so we need not.
-    return "pandas" in sys.modules and isinstance(item, sys.modules["pandas"].DataFrame)
+    return isinstance(item, getattr(sys.modules.get("pandas"), "DataFrame", ()))
 
 
 def _pandas_columns(table: Any, label: str) -> list[pl.Series]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TypeAlias
 
 from onefold.notices import log
@@ -14,7 +15,7 @@ SAMPLE_ROWS = 100
 # A number, date, phone number, email or street address: no one names a column so.
 _VALUE = re.compile(r"[\W_]*\d[\d\W]*|\S+@\S+\.\w+|\d+ \w+ \w.*")
 _COMMON_NAME = re.compile(
-    r"((first|last|full|given|family|sur|company)[ _]?)?name|id|title|address|street|city|country|e-?mail|phone|company",
+    r"((first|last|full|family|sur|company)[ _]?)?name|id|title|address|street|city|country|e-?mail|phone|company",
     re.IGNORECASE,
 )
 
@@ -38,24 +39,26 @@ class Header:
 
 def find_header(rows: Sequence[Row]) -> Header:
     """The header is the first row that is neither blank nor a title. `rows` must hold some text."""
-    first = next(index for index, row in enumerate(rows) if _filled(row))
-    width = max(len(_filled(row)) for row in rows)
-    # The first row that is about as full as the fullest. A title leaves most cells empty.
-    full = next(index for index, row in enumerate(rows) if 2 * len(_filled(row)) > width)
-    start = first
-    for index in range(first + 1, full + 1):
-        if _is_header_under_title(rows, index) and _names_in(rows, index) >= _names_in(rows, start):
+    sizes = [len(_filled(row)) for row in rows]
+    start = next(index for index, size in enumerate(sizes) if size)
+    for index in range(start, len(rows)):
+        # Skipping a row loses it, so it takes a fuller row below that reads more like a header.
+        if sizes[index] > max(sizes[:index], default=0) and index > start and _outranks(rows, index, start):
             start = index
-    votes = _names_in(rows, start) - _values_in(rows, start)
-    return Header(rows[start] if votes >= 0 else (), rows[:start])
+        # A title leaves most cells empty, or holds a value such as the date of the export.
+        if sizes[index] == max(sizes) or (2 * sizes[index] > max(sizes) and not _values_in(rows, index)):
+            break
+    has_header = _names_in(rows, start) >= _values_in(rows, start)
+    return Header(rows[start] if has_header else (), rows[:start])
 
 
-def _is_header_under_title(rows: Sequence[Row], index: int) -> bool:
-    """Skipping a row loses it, so this takes evidence: the row is fuller than those above and reads as a header."""
-    if len(_filled(rows[index])) <= max(len(_filled(row)) for row in rows[:index]):
-        return False
-    set_apart = not _filled(rows[index - 1])
-    return _names_in(rows, index) + set_apart > _values_in(rows, index)
+def _outranks(rows: Sequence[Row], index: int, above: int) -> bool:
+    row, names = _filled(rows[index]), _names_in(rows, index)
+    if all(cell.startswith(" ") for cell in rows[index][1:]):  # Likely one value with commas, as in "Rome, Italy".
+        return sum(bool(_COMMON_NAME.fullmatch(cell)) for cell in row) > 1
+    set_apart = not _filled(rows[index - 1]) and all(map(_filled, rows[index + 1 : index + 2]))
+    under_one_cell = len(_filled(rows[above])) == 1 and len(row) > 2 and not any(map(_has_digit, row))
+    return names >= _names_in(rows, above) and names + set_apart + under_one_cell > _values_in(rows, index)
 
 
 def _names_in(rows: Sequence[Row], index: int) -> int:
@@ -69,8 +72,9 @@ def _names_in(rows: Sequence[Row], index: int) -> int:
 
 def _values_in(rows: Sequence[Row], index: int) -> int:
     """How many cells of a row are plainly values: by their form, or because they come again in their column."""
-    if list(rows[index]) == [str(number) for number in range(len(rows[index]))]:
-        return 0  # How pandas names columns.
+    numbers = [int(cell) for cell in _filled(rows[index]) if cell.isdecimal() and len(cell) <= 4]
+    if len(numbers) > 1 and all(after == before + 1 for before, after in pairwise(numbers)):
+        return 0  # Columns that are numbered, or one for each year.
     return sum(bool(_VALUE.fullmatch(cell[:100])) or cell in below for cell, below in _columns(rows, index))
 
 

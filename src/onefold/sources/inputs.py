@@ -1,7 +1,11 @@
 """From what the user named to sources: folders, patterns, URLs, tables, and a name for each."""
 
+# Unlike pathlib, os.path takes impossible names calmly, and glob takes absolute patterns.
+# ruff: noqa: PTH110, PTH111, PTH112, PTH207
+
 import glob
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -76,7 +80,7 @@ def _find(item: Input, name: str) -> list[_Wanted]:
         return [_Wanted(item, [name or "table"])]
     if not isinstance(item, str | os.PathLike):
         raise OnefoldError(
-            f"A {type(item).__name__} cannot be a source. Give a path, a database URL, or a Polars, pandas or Arrow table."
+            f"A {type(item).__name__} cannot be a source. Give a path, a URL, or a Polars, pandas or Arrow table."
         )
     text = os.fspath(item)
     if is_url(text):
@@ -96,17 +100,17 @@ def _locate(text: str) -> tuple[list[Path], str | None]:
     book, _, sheet = text.rpartition("#")
     if files.suffix(Path(book)) in files.WORKBOOKS and (paths := _matches(book)):
         return paths, sheet
-    if text and os.path.isdir(text):  # noqa: PTH112
+    if os.path.isdir(text):
         raise OnefoldError(f"The folder {text} holds no file to read. Expected: {', '.join(files.SUFFIXES)}.")
-    raise OnefoldError(f"No file matches '{text}'. Check the name, and the folder you are in.")
+    shown = re.sub(r"(?<=:).*(?=@)|(?<=password=).*", "***", text)  # It may be a mistyped database URL.
+    raise OnefoldError(f"No file matches '{shown}'. Check the name, and the folder you are in.")
 
 
 def _matches(text: str) -> list[Path]:
-    # Unlike pathlib, os.path takes impossible names calmly and glob takes absolute patterns.
-    text = os.path.expanduser(text)  # noqa: PTH111
-    if os.path.isdir(text):  # noqa: PTH112
+    text = os.path.expanduser(text)
+    if os.path.isdir(text):
         found = [path for path in _glob(glob.escape(text) + "/*") if files.suffix(path) in files.SUFFIXES]
-    elif os.path.exists(text):  # noqa: PTH110
+    elif os.path.exists(text):
         return [Path(text)]
     else:
         found = _glob(text)
@@ -115,7 +119,7 @@ def _matches(text: str) -> list[Path]:
 
 
 def _glob(pattern: str) -> list[Path]:
-    return sorted(map(Path, glob.glob(pattern, recursive=True)))  # noqa: PTH207
+    return sorted(map(Path, glob.glob(pattern, recursive=True)))
 
 
 def _file_names(path: Path) -> list[str]:

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 from onefold.errors import OnefoldError
 from onefold.sources import limits
@@ -76,13 +76,22 @@ def _layout(sample: list[str], separator: str, skipped: int, label: str) -> Layo
         raise OnefoldError(f"{label} is empty. It needs at least a header row.")
     header = find_header(rows)
     top = len(header.titles)
-    if ends[top + 1] - ends[top] > 1 and "".join(sample[ends[top] : ends[top + 1]]).count('"') % 2:
-        raise unclosed_quote(label, skipped + ends[top] + 1)
+    for start, end in pairwise(ends[: top + 2]):
+        if end - start > 1 and not _is_well_quoted(sample[start:end], separator):
+            raise unclosed_quote(label, skipped + start + 1)
     spaced = len(rows[top]) > 1 and all(cell.startswith(" ") for cell in rows[top][1:])
     if spaced and header.names:
         names = next(csv.reader(sample[ends[top] :], delimiter=separator, skipinitialspace=True))
         header = Header(names, header.titles)
     return Layout(separator, spaced, header, len(header.names or rows[top]), skipped + ends[header.rows])
+
+
+def _is_well_quoted(lines: list[str], separator: str) -> bool:
+    try:
+        next(csv.reader(lines, delimiter=separator, strict=True))
+    except csv.Error:
+        return False
+    return True
 
 
 def unclosed_quote(label: str, line: int) -> OnefoldError:

@@ -27,7 +27,8 @@ def flatten(records: Iterable[Mapping[str, Any]], label: str) -> list[pl.Series]
         limits.check_columns(len(keys), label)
         for key in keys:
             if key not in columns:
-                columns[key] = pl.repeat(None, done, dtype=pl.String, eager=True).alias(".".join(key))
+                name = _series([".".join(key)], label).item()  # Checked like a value.
+                columns[key] = pl.repeat(None, done, dtype=pl.String, eager=True).alias(name)
             columns[key].append(_series([cells.get(key) for cells in batch], label))
         done += len(batch)
     # An object that is null in some records is no column of its own.
@@ -44,6 +45,7 @@ def object_columns(name: str, values: Sequence[Any], label: str) -> list[pl.Seri
 
 def _cells(record: Mapping[str, Any], label: str) -> dict[_Key, str | None]:
     cells: dict[_Key, str | None] = {}
+    items: dict[_Key, list[str]] = {}
 
     def add(key: _Key, value: Any, depth: int) -> None:
         if depth > limits.NESTING:
@@ -56,18 +58,16 @@ def _cells(record: Mapping[str, Any], label: str) -> dict[_Key, str | None]:
         elif isinstance(value, list | tuple) and value:
             for inner in value:
                 add(key, inner, depth + 1)
-        elif (text := _text(value)) or key not in cells:
-            items.setdefault(key, []).extend([text] if text else [])
-            cells[key] = None
+        else:
+            items.setdefault(key, []).append(_text(value) or "")
 
-    items: dict[_Key, list[str]] = {}
     for name, value in record.items():
-        if type(value) is str:
+        if value is None or type(value) is str:
             cells[name,] = value
         else:
             add((name,), value, 0)
     for key, texts in items.items():
-        cells[key] = LIST_SEPARATOR.join(texts) or None
+        cells[key] = LIST_SEPARATOR.join(filter(None, texts)) or None
     return cells
 
 

@@ -55,7 +55,8 @@ def _named(frame: pl.DataFrame, names: list[str]) -> list[pl.Series]:
 
 def _find_table(connection: Any, address: Address) -> str:
     """The table's quoted name. It comes from the catalogue, so the URL's text never runs as SQL."""
-    tables, shown = {}, []
+    tables: dict[str, str] = {}
+    shown = []
     for schema, name, visible in connection.execute(_SQLITE_TABLES if address.path else _POSTGRES_TABLES).fetchall():
         spellings = [name] * visible + ([f"{schema}.{name}"] if schema else [])
         tables |= dict.fromkeys(spellings, f"{quote(schema)}.{quote(name)}" if schema else quote(name))

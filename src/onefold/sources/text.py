@@ -36,7 +36,9 @@ def lines(data: bytes) -> io.TextIOWrapper:
 def _detect(data: bytes, path: Path) -> bytes:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10).best()
+    # The library scores prose. Codes and foreign names look like noise to it, so our order ranks the matches.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10)
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None:
         raise OnefoldError(
             f"{path} is not text in UTF-8, UTF-16 or Windows-1252. "

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from onefold.errors import OnefoldError, choices
+from onefold.notices import log
 from onefold.sources import limits
 from onefold.sources.headers import SAMPLE_ROWS, find_header
 from onefold.sources.tidy import tidy_grid
@@ -14,6 +15,8 @@ from onefold.sources.tidy import tidy_grid
 if TYPE_CHECKING:
     from fastexcel import ExcelReader
 
+# A sheet of one column and no more rows than this is taken for notes, if another sheet holds a table.
+_NOTE_ROWS = 20
 # fastexcel writes numbers to nine decimals at most, so one this long may have been cut.
 _LONG_FRACTION = r"^-?(0|[1-9]\d*)\.\d{5,8}[1-9]$"
 
@@ -61,9 +64,12 @@ def _only_sheet(book: "ExcelReader", path: Path) -> tuple[str, pl.DataFrame]:
     filled = {name: grid for name, grid in visible if _is_filled(grid)}
     if not filled:
         raise OnefoldError(f"{path} is empty. It needs at least a header row on a visible sheet.")
-    if len(filled) > 1:
+    tables = [name for name, grid in filled.items() if grid.width > 1 or grid.height > _NOTE_ROWS] or list(filled)
+    if len(tables) > 1:
         raise OnefoldError(f"{path} has several filled sheets. Name one with --sheet NAME. {choices(filled)}")
-    return filled.popitem()
+    if len(filled) > 1:
+        log.warning("%s: reading sheet '%s', as the others look like notes. Name another with --sheet.", path, *tables)
+    return tables[0], filled[tables[0]]
 
 
 def _restore_decimals(grid: pl.DataFrame, book: "ExcelReader", sheet: str) -> pl.DataFrame:
