@@ -60,15 +60,13 @@ def _convert(data: bytes, encoding: str, path: Path) -> bytes:
 
 
 def _unpack(packed: bytes, path: Path) -> bytes:
-    unpacked = io.BytesIO()
     try:
         with gzip.open(io.BytesIO(packed)) as file:
-            while block := file.read(1 << 22):
-                unpacked.write(block)
-                limits.check_expansion(len(packed), unpacked.tell(), str(path))
+            while file.read(1 << 18):  # Measure it before keeping any.
+                limits.check_expansion(len(packed), file.tell(), str(path))
+        return gzip.decompress(packed)
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise OnefoldError(f"{path} is a damaged or incomplete gzip file. Fetch or pack it again.") from error
-    return unpacked.getvalue()
 
 
 def _line(data: bytes, position: int) -> int:
