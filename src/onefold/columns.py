@@ -1,0 +1,128 @@
+"""Text columns in dictionary form: work is done once per distinct value, and equality is an integer compare."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from onefold.kernels import hashing
+from onefold.kernels.jit import Array
+
+
+def as_bytes(values: pl.Series) -> tuple[Array, Array]:
+    """All the text end to end, and the length of each value."""
+    text = values.str.join("").cast(pl.Binary).item()
+    return np.frombuffer(text, np.uint8), values.str.len_bytes().fill_null(0).to_numpy().astype(np.int32)
+
+
+def hash_text(values: pl.Series | Sequence[str]) -> Array:
+    series = pl.Series(values, dtype=pl.String)
+    out = np.empty(len(series), np.uint64)
+    hashing.hash_each(*as_bytes(series), out)
+    return out
+
+
+def combine(left: Array, right: Array | np.uint64) -> Array:
+    """One hash for each ordered pair of hashes."""
+    out = np.empty(len(left), np.uint64)
+    hashing.combine(np.require(left, np.uint64, "CW"), np.full(len(left), right, np.uint64), out)
+    return out
+
+
+def number_distinct(hashes: Array) -> tuple[Array, Array]:
+    """A code for each hash, and the first place of each code."""
+    slots = np.full(1 << (3 * len(hashes) // 2).bit_length(), -1, np.int32)
+    codes, firsts = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int32)
+    count = hashing.number_distinct(hashes, slots, codes, firsts)
+    return codes, firsts[:count]
+
+
+def as_hex(hashes: Array, prefix: str) -> pl.Series:
+    """Hashes as ids. The prefix stops a spreadsheet from reading them as numbers."""
+    digits = np.frombuffer(hashes.astype(">u8").tobytes().hex().encode(), "S16")
+    return prefix + pl.Series(digits, dtype=pl.Binary).cast(pl.String)
+
+
+def look_up(table: Array, codes: Array, missing: float = -1) -> Array:
+    """`table[codes]`, where a code of -1 gives `missing`."""
+    return np.append(table, np.array(missing, table.dtype)).take(codes)
+
+
+@dataclass(frozen=True)
+class Column:
+    """The order of `values` follows the order of rows, so no result may depend on it."""
+
+    values: pl.Series  # distinct, never null or empty
+    hashes: Array  # of each value
+    codes: Array  # of each row: a place in `values`, or -1
+
+    @classmethod
+    def of(cls, rows: pl.Series) -> Self:
+        hashes = hash_text(rows)
+        codes, firsts = number_distinct(hashes)
+        column = cls(rows.gather(firsts), hashes[firsts], codes)
+        return column.without(column.hashes == hash_text([""])[0])
+
+    def without(self, unwanted: Array) -> Self:
+        """Make some of the values missing."""
+        if not unwanted.any():
+            return self
+        places = np.where(unwanted, -1, np.cumsum(~unwanted, dtype=np.int32) - 1)
+        return type(self)(self.values.filter(~unwanted), self.hashes[~unwanted], look_up(places, self.codes))
+
+    def recoded(self, new_values: pl.Series) -> Self:
+        """Replace each value by its counterpart, which may be null or equal to another's."""
+        new = self.of(new_values)
+        return type(self)(new.values, new.hashes, look_up(new.codes, self.codes))
+
+    def take(self, rows: Array) -> Self:
+        return type(self)(self.values, self.hashes, self.codes[rows])
+
+    @cached_property
+    def counts(self) -> Array:
+        """How many rows hold each value."""
+        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:].astype(np.int32)
+
+    @property
+    def filled(self) -> int:
+        return int(self.counts.sum())
+
+    def rows(self) -> pl.Series:
+        return gather(self.values, self.codes)
+
+
+def gather(values: pl.Series, places: Array) -> pl.Series:
+    """`values[places]`, where a place of -1 gives null."""
+    return values.gather(pl.Series(places).cast(pl.UInt32, strict=False))
+
+
+def overlay(pieces: Sequence[tuple[int, Column]], length: int) -> Column:
+    """One column from pieces, each with its first row. Where pieces overlap, the earliest with a value wins."""
+    if len(pieces) == 1 and len(pieces[0][1].codes) == length:
+        return pieces[0][1]
+    codes, offset = np.full(length, -1, np.int32), 0
+    for start, piece in pieces:
+        span = codes[start : start + len(piece.codes)]
+        np.copyto(span, piece.codes + np.int32(offset), where=(span < 0) & (piece.codes >= 0))
+        offset += len(piece.values)
+    values = pl.concat([pl.Series(dtype=pl.String), *(piece.values for _, piece in pieces)], rechunk=True)
+    column = Column(values, np.empty(0, np.uint64), codes).recoded(values)
+    return column.without(column.counts == 0)
+
+
+def hash_rows(columns: Mapping[str, Column], length: int) -> Array:
+    """A hash of each row's content, whatever the order of the columns."""
+    rows = np.zeros(length, np.uint64)
+    for salt, column in zip(hash_text(list(columns)), columns.values(), strict=True):
+        hashing.add_cells(column.hashes, column.codes, salt, rows)
+    return rows
+
+
+def variety(column: Column, other: Column) -> Array:
+    """For each value, at least how many different values of another column stand beside it. At most 64."""
+    sketches = np.zeros(len(column.values), np.uint64)
+    hashing.sketch_company(column.codes, other.codes, other.hashes, sketches)
+    return np.bitwise_count(sketches)

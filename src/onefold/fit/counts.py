@@ -1,0 +1,74 @@
+"""What plain counting tells about a field: its placeholders, and how common its values and tokens are."""
+
+import numpy as np
+import polars as pl
+
+from onefold.columns import Column, variety
+from onefold.fields import KINDS
+from onefold.fields.comparisons import COMPARISONS
+from onefold.kernels.jit import Array
+from onefold.match.standardise import Fields
+from onefold.model import Field, Vocabulary
+
+COMMON = 10  # a value enters the model only if this many entities hold it, so none singles out a person
+STRANGERS = 5  # a phone or the like that this many strangers hold is no one's own
+SPIKE = 8  # a date or street this many times as common as the next few is a default
+
+
+def name_starts(columns: Fields) -> list[Column]:
+    """The first letters of the records' names, which typos and relatives leave mostly alone."""
+    people = [name for name in ("given_name", "surname") if name in columns]
+    names = people or [name for name in ("organisation", "title") if name in columns]
+    return [columns[name].recoded(columns[name].values.str.head(1 if people else 2)) for name in names]
+
+
+def _members(column: Column) -> tuple[Column, Array | None]:
+    """A column of sets with a row for each member, and the rows that they came from."""
+    if not column.values.str.contains("|", literal=True).any():
+        return column, None
+    rows = column.rows().str.split("|").to_frame("member").with_row_index().explode("member")
+    return Column.of(rows["member"]), rows["index"].to_numpy()
+
+
+def placeholders(kind: str, column: Column, names: list[Column]) -> tuple[str, ...]:
+    if not len(column.values):
+        return ()
+    if KINDS[kind].own and names:
+        column, rows = _members(column)
+        found = np.min([variety(column, name if rows is None else name.take(rows)) for name in names], 0) >= STRANGERS
+        # Where most values are widely shared, the field is no one's own, and frequencies deal with it.
+        if found.sum() > 3 and column.counts[found].sum() > column.filled / 2:
+            return ()
+    elif kind in ("birth_date", "street") and len(column.values) >= 20 and names:
+        found = column.counts >= SPIKE * np.partition(column.counts, -5)[-5]
+        found &= np.min([variety(column, name) for name in names], 0) >= STRANGERS
+    else:
+        return ()
+    return tuple(column.values.filter(found).sort())
+
+
+def rounded(number: float) -> float:
+    return float(f"{number:.4g}")
+
+
+def with_frequencies(field: Field, columns: Fields) -> Field:
+    column = columns[field.name]
+    common = column.counts >= COMMON
+    witnesses = [name for name in ("given_name", "surname", "birth_date") if name in columns and name != field.name]
+    if witnesses and common.any():
+        common &= np.max([variety(column, columns[name]) for name in witnesses], 0) >= COMMON
+    listed = pl.DataFrame([column.values.filter(common).alias("value"), pl.Series("count", column.counts[common])])
+    shares = listed.sort("value").select("value", ((pl.col("count") - 1) / column.filled).round_sig_figs(4))
+    return field.but(frequencies=dict(shares.iter_rows()))
+
+
+def with_vocabularies(field: Field, column: Column) -> Field:
+    vocabularies = {}
+    for name in {COMPARISONS[comparison].vocabulary for comparison in field.weights} - {None}:
+        assert name is not None
+        tokens = pl.Series("token", COMPARISONS[name].tags(column.values).tags)
+        common = tokens.value_counts().filter(pl.col("count") >= COMMON).sort("token")
+        vocabularies[name] = Vocabulary(
+            values=len(column.values), tokens=tuple(common["token"]), counts=tuple(common["count"])
+        )
+    return field.but(vocabularies=dict(sorted(vocabularies.items())))

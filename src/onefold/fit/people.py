@@ -1,0 +1,200 @@
+"""Weights for people, by expectation-maximisation over a mixture: matches, look-alikes and strangers."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from onefold.fields import KINDS
+from onefold.fit import priors
+from onefold.fit.counts import rounded
+from onefold.fit.sample import one_to_one_boost, possible_pairs, random_pairs, some_of
+from onefold.kernels import levels as lv
+from onefold.kernels.jit import Array
+from onefold.match.compare import Comparer, Slot, Weighed
+from onefold.match.derive import pack
+from onefold.match.nodes import Nodes
+from onefold.match.link import Answers
+from onefold.model import Field, LookAlike, Model
+
+P = {}
+ROUNDS = 12
+SAMPLE, RANDOM_SAMPLE = 50_000, 30_000
+PRIOR_PAIRS = 30  # how many observed pairs the starting weights are worth
+ANSWER_PAIRS = 5  # and how many a person's answer is worth
+# However few strangers seem to share a value, this share of all who do are taken to be strangers.
+LEAST_COINCIDENCE = 0.01
+
+
+@dataclass(frozen=True)
+class _Totals:
+    """What counting says of one slot, over all nodes."""
+
+    pairs: float  # that have the field on both sides
+    common_chance: float  # that two agree on a listed value
+    rare_rows: float  # the share of rows whose value is not listed
+    rare_pairs: float  # that agree on such a value
+
+
+def _totals(nodes: Nodes, field: Field) -> _Totals:
+    column = nodes.columns[field.name]
+    listed = column.values.is_in(list(field.frequencies)).to_numpy()
+    counts, filled = column.counts.astype(np.int64), max(column.filled, 1)
+    rare = counts[~listed]
+    agreeing = int((rare * (rare - 1) // 2).sum())
+    for side in np.unique(nodes.sides[nodes.sides >= 0]):
+        own = np.bincount(column.codes[nodes.sides == side] + 1, minlength=len(counts) + 1)[1:][~listed]
+        agreeing -= int((own * (own - 1) // 2).sum())
+    return _Totals(
+        max(possible_pairs(nodes, column.codes >= 0), 1),
+        int((counts[listed] * (counts[listed] - 1)).sum()) / filled**2,
+        max(int(rare.sum()), 1) / filled,
+        agreeing,
+    )
+
+
+def _tally(levels: Array, weights: Array) -> Array:
+    counts = np.bincount(levels, weights, lv.LEVELS)
+    counts[lv.MISSING] = 0
+    return counts
+
+
+def _smooth(counts: Array) -> Array:
+    """Neighbouring grades lend each other their counts. Complete agreement stands apart."""
+    grades = np.pad(counts[lv.FIRST_GRADE : -1], 1, "edge")
+    return np.concatenate([counts[: lv.FIRST_GRADE], np.convolve(grades, [0.25, 0.5, 0.25], "valid"), counts[-1:]])
+
+
+def _estimate(
+    slot: Slot, totals: _Totals, matched: Array, strangers: Array, near_strangers: Array, rare_matched: float
+) -> Field:
+    """One slot's weights, from the tallies of its levels among matches and among strangers."""
+    field, kind, graded = slot.field, KINDS[slot.field.kind], slot.comparison.graded
+    start = priors.among_matches(slot)
+    m = (_smooth(matched) + PRIOR_PAIRS * start) / (matched.sum() + PRIOR_PAIRS)
+
+    coincidences = max(totals.rare_pairs - rare_matched, LEAST_COINCIDENCE * totals.rare_pairs)
+    rare = (coincidences + 1) / (totals.pairs * totals.rare_rows + 1 / kind.chance)
+    rare = min(rare, min(field.frequencies.values(), default=1))
+    typical = min(totals.common_chance + rare * totals.rare_rows, 0.999)
+    expected = priors.among_strangers(slot, kind.chance if graded else typical) + 1e-300
+    # Close agreement is too rare for a random sample to show, but the buckets hold nearly all of it.
+    u = np.maximum((_smooth(strangers) + 1) / (strangers.sum() + 1 / expected), _smooth(near_strangers) / totals.pairs)
+    with np.errstate(divide="ignore"):
+        bits = np.log2(m / u)
+
+    if graded:
+        bits[lv.FIRST_GRADE :] = np.minimum.accumulate(bits[: lv.FIRST_GRADE - 1 : -1])[::-1]
+        bits[lv.FIRST_GRADE :] = bits[lv.FIRST_GRADE :].clip(min(bits[-1], 0) - 8)
+    else:
+        bits[lv.EXACT] = math.log2(m[lv.EXACT] / typical)
+        bits[lv.DIFFERS] = min(bits[lv.DIFFERS], 0)
+        middle = [code for code in slot.comparison.levels if code not in (lv.EXACT, lv.DIFFERS, lv.VAGUE)]
+        bits[middle] = bits[middle].clip(bits[lv.DIFFERS], max(bits[lv.EXACT] - 1, bits[lv.DIFFERS]))
+        if kind.partner and kind.partner > kind.name:
+            bits[lv.SWAPPED] = bits[lv.EXACT]  # a swap is one slip, and the partner pays for it
+        field = field.but(typical=rounded(typical), rare=rounded(rare))
+    return field.but(weights=field.weights | {slot.comparison.name: priors.as_weights(slot, bits)})
+
+
+def _starting_look_alikes(model: Model, prior: float) -> tuple[LookAlike, ...]:
+    sharing: dict[str, dict[str, float]] = {}
+    for field in model.fields:
+        kind = KINDS[field.kind]
+        theirs = field.group not in (field.name, kind.group)  # such as a mother's name or an employer's address
+        shared = {"colleague": 1.0, "relative": 0.1} if field.group == "work" else {"relative": 0.5} if theirs else kind.shared
+        for name, chance in shared.items():
+            groups = sharing.setdefault(name, {})
+            groups[field.group] = max(chance, groups.get(field.group, 0))
+    # Each needs something that its members surely share, and something else that tells them apart.
+    groups_in_all = {field.group for field in model.fields}
+    possible = {
+        "relative": bool({"address", "phone", "email"} & groups_in_all),
+        "colleague": "work" in groups_in_all,
+        "namesake": {"given_name", "surname"} <= groups_in_all and any(f.kind in ("birth_date", "identifier") for f in model.fields),
+    }
+    return tuple(
+        LookAlike(name=name, prior=prior - 3 * (name == "namesake"), sharing=sharing[name])
+        for name in sorted(sharing)
+        if possible[name]
+    )
+
+
+def _refit_look_alike(start: LookAlike, now: LookAlike, slots: list[Slot], ratios: Array, members: Array) -> dict[str, float]:
+    """How often its members share each group. What is surely shared stays so, and what is personal stays rare."""
+    sharing = dict(now.sharing)
+    for group, at in {slot.field.group: at for at, slot in enumerate(slots)}.items():
+        first = start.sharing.get(group, 0.0)
+        if 0.02 < first < 1:
+            chance, ratio = sharing[group], ratios[:, at]
+            weights = members * (ratio != 1)
+            shared = (weights * chance * ratio / (chance * ratio + 1 - chance)).sum()
+            sharing[group] = rounded(min((shared + PRIOR_PAIRS * first) / (weights.sum() + PRIOR_PAIRS), 0.99))
+    return sharing
+
+
+def _posteriors(weighed: Weighed) -> Array:
+    posteriors: Array = weighed.terms / (1 + weighed.terms.sum(axis=1, keepdims=True))
+    return posteriors
+
+
+def fit_weights(model: Model, nodes: Nodes, comparer: Comparer, candidates: Array, answers: Answers) -> Model:
+    """Every pair outside the buckets counts as a pair of strangers."""
+    sampled = some_of(candidates, SAMPLE)
+    repeated = np.flatnonzero(nodes.copies > 1).astype(np.int32)
+    identical = some_of(pack(repeated, repeated), SAMPLE // 10)
+    scale = len(candidates) / max(len(sampled), 1)
+    stands_for = np.repeat(
+        [scale, len(repeated) / max(len(identical), 1), ANSWER_PAIRS], [len(sampled), len(identical), len(answers.pairs)]
+    )
+    levels, shares = comparer.levels(np.concatenate([sampled, identical, answers.pairs]))
+    random_levels, random_shares = comparer.levels(random_pairs(nodes, RANDOM_SAMPLE))
+    by_slot, random_by_slot = levels.T.astype(np.intp, order="C"), random_levels.T.astype(np.intp, order="C")
+    rare_agreement = ((levels == lv.EXACT) & (shares == 0))[: len(sampled)].T.copy()
+    totals = {field.name: _totals(nodes, field) for field in model.fields}
+    all_pairs = possible_pairs(nodes) + len(repeated) + 1
+
+    def maximise(model: Model, matched: Array, unrelated: Array, strangers: Array, first: bool) -> Model:
+        fields = {field.name: field for field in model.fields}
+        for at, slot in enumerate(comparer.slots):
+            own = totals[slot.field.name]
+            fields[slot.field.name] = _estimate(
+                slot._replace(field=fields[slot.field.name]),
+                own,
+                _tally(by_slot[at], matched),
+                _tally(random_by_slot[at], strangers),
+                _tally(by_slot[at], unrelated),
+                own.rare_pairs / 2 if first else float(matched[: len(sampled)][rare_agreement[at]].sum()),
+            )
+        return model.but(fields=tuple(fields.values()))
+
+    prior = math.log2(len(nodes) / 2 / all_pairs + 1e-12)
+    start = _starting_look_alikes(model, prior)
+    nothing = np.zeros(len(levels))
+    model = maximise(model.but(prior=prior, look_alikes=start), nothing, nothing, np.ones(len(random_levels)), True)
+    for _ in range(ROUNDS):
+        comparer = comparer.reweighed(model)
+        weighed = comparer.weigh(levels, shares)
+        posteriors = _posteriors(weighed)
+        if len(answers.pairs):
+            judged = posteriors[-len(answers.pairs) :]
+            judged[:, 1:] *= ~answers.same[:, None] / (1 - judged[:, :1] + 1e-9)
+            judged[:, 0] = answers.same
+        sizes = (posteriors * stands_for[:, None]).sum(axis=0) + 1
+        class_priors = np.log2(sizes / max(all_pairs - sizes.sum(), all_pairs / 2)).round(2).tolist()
+        look_alikes = tuple(
+            now.but(
+                prior=class_priors[rank],
+                sharing=_refit_look_alike(first, now, comparer.slots, weighed.ratios, posteriors[:, rank] * stands_for),
+            )
+            for rank, (first, now) in enumerate(zip(start, model.look_alikes, strict=True), 1)
+        )
+        model = maximise(
+            model.but(prior=class_priors[0], look_alikes=look_alikes),
+            posteriors[:, 0] * stands_for * (posteriors[:, 0] > P.get("cut", 0.5)),
+            (1 - posteriors.sum(axis=1)).clip(0) * stands_for,
+            1 - _posteriors(comparer.weigh(random_levels, random_shares)).sum(axis=1),
+            False,
+        )
+    boost = one_to_one_boost(nodes, sampled, posteriors[: len(sampled), 0], scale)
+    return model.but(prior=round(model.prior + boost, 2))

@@ -1,0 +1,92 @@
+"""Choose bucket rules that find most matches for a number of pairs that grows linearly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from onefold.fields import KINDS
+from onefold.kernels.jit import each
+from onefold.match.derive import FieldTags, value_keys
+from onefold.match.nodes import Nodes
+from onefold.model import Field, Rule
+
+CAP = 100
+TEXT_KEYS = ("words", "word_pairs", "gram_pairs")
+# Pairs to spend: a small file can afford to look everywhere.
+PAIRS_ANYWAY, PAIRS_PER_NODE = 600_000, 9
+MOST_RULES, MOST_PARTS = 24, 12
+
+
+@dataclass(frozen=True)
+class _Option:
+    parts: tuple[str, ...]
+    groups: frozenset[str]
+    finds: float  # the share of matches that it should hold
+    collides: float  # the chance that it holds two records picked at random
+    pairs: float
+    overflows: bool = False
+
+
+def _single(nodes: Nodes, tags: FieldTags, field: Field, key: str) -> _Option:
+    column, part = nodes.columns[field.name], field.name if key == "exact" else f"{field.name}:{key}"
+    sizes, width = column.counts.astype(np.int64), 1
+    if key != "exact":
+        keys = value_keys(nodes, tags, part)
+        sizes, width = np.bincount(np.unique(keys[:, 0], return_inverse=True)[1], sizes).astype(np.int64), keys.shape[1]
+    kind, filled = KINDS[field.kind], column.filled / len(nodes)
+    agrees = kind.agrees if key == "exact" else (kind.agrees + 2 * (1 - kind.differs)) / 3
+    pairs = sizes * (sizes - 1) // 2
+    return _Option(
+        (part,),
+        frozenset([field.name if field.group == "other" else field.group]),
+        agrees * filled**2,
+        width * 2 * int(pairs.sum()) / len(nodes) ** 2,
+        width * int(np.where(sizes > CAP, 2 * sizes, pairs).sum()),
+        sizes[sizes > CAP].sum() > 0.01 * column.filled,
+    )
+
+
+def _text_cap(nodes: int) -> int:
+    return 100 if nodes <= 4_000 else 40 if nodes <= 15_000 else 20
+
+
+def choose_rules(nodes: Nodes, tags: FieldTags, fields: Sequence[Field]) -> tuple[Rule, ...]:
+    count = len(nodes)
+    keyed = [(field, key) for field in fields for key in KINDS[field.kind].keys if nodes.columns[field.name].filled]
+    rules = [
+        Rule(parts=(f"{field.name}:{key}",), cap=_text_cap(count))
+        for field, key in keyed
+        if key in TEXT_KEYS and field.group != "other"
+    ]
+    # On a large file a second key for a field that is nearly unique finds little more.
+    plain = [(f, key) for f, key in keyed if key not in TEXT_KEYS and not (count > 200_000 and (f.kind, key) == ("street", "start"))]
+    singles = each(lambda item: _single(nodes, tags, *item), plain)
+    singles.sort(key=lambda option: option.finds * np.log2(option.collides + 1e-12))
+    singles = singles[:MOST_PARTS]
+    doubles = [
+        _Option(
+            a.parts + b.parts,
+            a.groups | b.groups,
+            a.finds * b.finds,
+            a.collides * b.collides,
+            min(a.collides * b.collides * count**2 / 2, CAP * count / 4) + a.finds * b.finds * count / 2,
+        )
+        for a, b in combinations(singles, 2)
+        if not a.groups & b.groups
+    ]
+
+    budget, chosen = PAIRS_ANYWAY + PAIRS_PER_NODE * count, list[_Option]()
+    cheap = [option for option in singles if option.pairs <= budget / 2 and not option.overflows]
+    cheap.sort(key=lambda option: option.pairs / option.finds)
+    doubles.sort(key=lambda option: (option.pairs + count) / option.finds)
+    strong = [option for option in cheap if option.pairs <= 5 * count]
+    for option in [*strong, *doubles, *(option for option in singles if option not in strong and (count < 3000 or not option.overflows or not doubles))]:
+        covered = any(set(other.parts) < set(option.parts) and not other.overflows for other in chosen)
+        if not covered and (option.pairs <= budget or not chosen) and len(chosen) < MOST_RULES:
+            chosen.append(option)
+            budget -= int(option.pairs)
+    whole = {option.parts[0] for option in chosen if len(option.parts) == 1 and not option.overflows}
+    needed = [option for option in chosen if len(option.parts) == 1 or not whole & set(option.parts)]
+    return (*rules, *(Rule(parts=option.parts, cap=CAP) for option in needed))

@@ -1,0 +1,215 @@
+"""How closely two values agree. Each comparison answers with a level; the model gives each level a weight."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from onefold.kernels.jit import Array, helper, view
+from onefold.kernels.strings import BAR, SPACE, common_end, common_start, edits, equal, is_digit, part_end, shared_words
+from onefold.kernels.texts import cosine, coverage
+
+# Named levels, closest first. A measured similarity is one of GRADES levels from FIRST_GRADE up.
+MISSING, EXACT, ALIAS, TYPO, RIVAL, PARTIAL, SIMILAR, NEAR, VAGUE, SWAPPED, DIFFERS, FIRST_GRADE = range(12)
+GRADES = 21
+LEVELS = FIRST_GRADE + GRADES
+
+EQUAL, NAME, CODE, DATE, STREET, NUMBERS, GRAMS, WORDS, CONTAINED, AMOUNT, DAYS, YEARS, DISTANCE = range(13)
+
+# The finest and the widest gap that a measured comparison tells apart: a fraction, days, years and kilometres.
+AMOUNT_SCALE, DAYS_SCALE, YEARS_SCALE, DISTANCE_SCALE = (0.001, 2.0), (1.0, 1000.0), (0.7, 15.0), (0.01, 300.0)
+
+# One cache line holds two of these.
+VALUE = np.dtype(
+    [("start", "i8"), ("tags", "i8"), ("length", "i4"), ("tag_count", "i4"), ("share", "f4"), ("sound", "u4")]
+)
+
+
+class Values(NamedTuple):
+    """The distinct values of every field. A value has text, and tags whose meaning depends on the comparison."""
+
+    entries: Array  # of VALUE; `share` is 0 for a rare value
+    text: Array
+    tags: Array
+    tag_weights: Array
+
+
+@view
+def text_of(values: Values, value: int) -> Array:
+    entry = values.entries[value]
+    return values.text[entry["start"] : entry["start"] + entry["length"]]
+
+
+@view
+def tags_of(values: Values, value: int) -> tuple[Array, Array]:
+    entry = values.entries[value]
+    start, end = entry["tags"], entry["tags"] + entry["tag_count"]
+    return values.tags[start:end], values.tag_weights[start:end]
+
+
+@helper
+def _name(values: Values, a: int, b: int) -> int:
+    x, y = text_of(values, a), text_of(values, b)
+    shortest = min(len(x), len(y))
+    if shortest == 1:
+        return VAGUE if x[0] == y[0] else DIFFERS
+    if a == b:
+        return EXACT
+    for formal in tags_of(values, a)[0]:
+        for other in tags_of(values, b)[0]:
+            if formal == other:
+                return ALIAS
+    distance = edits(x, y)
+    if distance == 1:
+        # Mark and Mary are two names; Mark and Mrak are one.
+        return RIVAL if values.entries[a]["share"] > 0 and values.entries[b]["share"] > 0 else TYPO
+    if shortest >= 3 and max(common_start(x, y), common_end(x, y)) == shortest:
+        return PARTIAL
+    if (distance == 2 and len(x) + len(y) >= 9) or values.entries[a]["sound"] == values.entries[b]["sound"]:
+        return SIMILAR
+    if part_end(x, 0, SPACE) + part_end(y, 0, SPACE) < len(x) + len(y) and shared_words(x, y, 4)[0]:
+        return PARTIAL
+    return DIFFERS
+
+
+@helper
+def _one_code(x: Array, y: Array) -> int:
+    distance, shortest = edits(x, y), min(len(x), len(y))
+    if distance == 0:
+        return EXACT
+    if shortest >= 4 and max(common_start(x, y), common_end(x, y)) == shortest:
+        return PARTIAL
+    if distance == 1 and shortest >= 3:
+        return TYPO
+    return SIMILAR if distance == 2 and shortest >= 6 else DIFFERS
+
+
+@helper
+def _code(x: Array, y: Array) -> int:
+    """The closest agreement between the members of two unequal sets."""
+    best, start = DIFFERS, 0
+    while start < len(x):
+        end, other = part_end(x, start, BAR), 0
+        while other < len(y):
+            other_end = part_end(y, other, BAR)
+            best = min(best, _one_code(x[start:end], y[other:other_end]))
+            other = other_end + 1
+        start = end + 1
+    return ALIAS if best == EXACT else best
+
+
+@helper
+def _day_number(date: Array) -> float:
+    digits = 0
+    for byte in date:
+        digits = digits * 10 + byte - 48
+    return (digits // 10_000) * 365.25 + (digits // 100 % 100) * 30.44 + digits % 100
+
+
+@helper
+def _date(x: Array, y: Array) -> int:
+    """Dates are YYYYMMDD, or a year alone."""
+    year = equal(x[:4], y[:4])
+    if min(len(x), len(y)) < 8:
+        return VAGUE if year else DIFFERS
+    month, day = equal(x[4:6], y[4:6]), equal(x[6:], y[6:])
+    if year and month and day:
+        return EXACT
+    if year and equal(x[4:6], y[6:]) and equal(x[6:], y[4:6]):
+        return ALIAS
+    distance = edits(x, y)
+    if distance == 1:
+        return TYPO
+    if year + month + day == 2:
+        return PARTIAL
+    if abs(_day_number(x) - _day_number(y)) < 35:
+        return NEAR
+    return SIMILAR if distance == 2 else DIFFERS
+
+
+@helper
+def _street(x: Array, y: Array) -> int:
+    """Streets are the house number, if there is one, and then the words."""
+    x_split = part_end(x, 0, SPACE) + 1 if is_digit(x[0]) else 0
+    y_split = part_end(y, 0, SPACE) + 1 if is_digit(y[0]) else 0
+    same_number = equal(x[:x_split], y[:y_split])
+    x_road, y_road = x[x_split:], y[y_split:]
+    if edits(x_road, y_road) <= (2 if min(len(x_road), len(y_road)) > 6 else 1):
+        if same_number:
+            return TYPO
+        return PARTIAL if min(x_split, y_split) == 0 else NEAR
+    if not same_number and min(x_split, y_split) > 0:
+        return DIFFERS
+    shared, total = shared_words(x_road, y_road, 4)
+    if same_number and x_split and (shared or common_start(x_road, y_road) >= 4):
+        return PARTIAL if shared == min(total, shared_words(y_road, x_road, 4)[1]) else SIMILAR
+    return NEAR if shared >= 2 else DIFFERS
+
+
+@helper
+def _numbers(x: Array, y: Array) -> int:
+    """The numbers in two texts, or a dash for none."""
+    if not (is_digit(x[0]) and is_digit(y[0])):
+        return NEAR if is_digit(x[0]) or is_digit(y[0]) else MISSING
+    shared, total = shared_words(x, y, 1)
+    other_total = shared_words(y, x, 1)[1]
+    if shared == min(total, other_total):
+        return EXACT if total == other_total else PARTIAL
+    return SIMILAR if shared else DIFFERS
+
+
+@helper
+def _grade(similarity: float) -> int:
+    """The top grade is kept for complete agreement."""
+    return FIRST_GRADE + max(0, min(GRADES - 1, int(similarity * (GRADES - 1) + 1e-4)))
+
+
+@helper
+def _closeness(gap: float, scale: tuple[float, float]) -> int:
+    """Grades on a log scale of the gap."""
+    finest, widest = scale
+    if gap == 0:
+        return _grade(1.0)
+    return _grade(min(0.95, 1 - math.log(max(gap, finest) / finest) / math.log(widest / finest)))
+
+
+@helper
+def _measured(comparison: int, x: Array, y: Array) -> int:
+    gap = abs(float(x[0]) - float(y[0]))
+    if comparison == AMOUNT:
+        return _closeness(gap / max(abs(float(x[0])), abs(float(y[0])), 1e-30), AMOUNT_SCALE)
+    if comparison == DAYS:
+        return _closeness(gap, DAYS_SCALE)
+    if comparison == YEARS:
+        return _closeness(gap, YEARS_SCALE)
+    east = (180 - abs(180 - abs(float(x[1]) - float(y[1])))) * math.cos(math.radians((x[0] + y[0]) / 2))
+    return _closeness(111.2 * math.sqrt(gap * gap + east * east), DISTANCE_SCALE)
+
+
+@helper
+def level_of(values: Values, comparison: int, a: int, b: int) -> int:
+    """Compare two values, given by their places in `values`."""
+    if comparison == EQUAL:
+        return EXACT if a == b else DIFFERS
+    if comparison == NAME:
+        return _name(values, a, b)
+    if a == b and (comparison == CODE or comparison == STREET):
+        return EXACT
+    x, y = text_of(values, a), text_of(values, b)
+    if comparison == CODE:
+        return _code(x, y)
+    if comparison == DATE:
+        return _date(x, y)
+    if comparison == STREET:
+        return _street(x, y)
+    if comparison == NUMBERS:
+        return _numbers(x, y)
+    if a == b:
+        return _grade(1.0)
+    (x_tags, x_weights), (y_tags, y_weights) = tags_of(values, a), tags_of(values, b)
+    if comparison == GRAMS:
+        return _grade(cosine(x_tags, x_weights, y_tags, y_weights))
+    if comparison == WORDS or comparison == CONTAINED:
+        one, other = coverage(x, x_tags, x_weights, y, y_tags), coverage(y, y_tags, y_weights, x, x_tags)
+        return _grade(min(one, other) if comparison == WORDS else max(one, other))
+    return _measured(comparison, x_weights, y_weights)

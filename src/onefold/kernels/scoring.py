@@ -1,0 +1,101 @@
+"""From two records to the odds that they are one thing.
+
+Each field gives a likelihood ratio against two strangers. Fields that say the same thing form a group and count
+about once. A match must then beat strangers and also every kind of look-alike, such as a relative, who shares each
+group with some chance.
+"""
+
+import math
+from typing import NamedTuple
+
+from onefold.kernels.jit import Array, helper, kernel
+from onefold.kernels.levels import DIFFERS, MISSING, SWAPPED, Values, level_of, text_of
+from onefold.kernels.strings import edits
+
+FIELD = [("comparison", "i4"), ("partner", "i4"), ("ends_group", "?"), ("rare_share", "f8")]
+LEVEL = [("ratio", "f8"), ("by_share", "?")]
+
+
+class Scorer(NamedTuple):
+    """A model and the records' values, as arrays. The fields of a group are adjacent."""
+
+    codes: Array  # node x field: a place in `values`, or -1
+    values: Values
+    fields: Array  # of FIELD; values may be typed into the `partner` field by mistake
+    levels: Array  # field x level, of LEVEL; with `by_share`, the ratio is divided by the value's frequency
+    priors: Array  # odds against strangers: of a match, then of each look-alike
+    sharing: Array  # look-alike x field: the chance of sharing the group that this field ends
+
+
+@helper
+def _crosses(values: Values, a: int, b: int) -> bool:
+    if a < 0 or b < 0:
+        return False
+    x, y = text_of(values, a), text_of(values, b)
+    return len(x) > 1 and edits(x, y) <= (len(x) > 4)
+
+
+@helper
+def compare_field(scorer: Scorer, field: int, left: int, right: int) -> tuple[int, float]:
+    """The level of one field for two nodes, and the larger frequency of the two values."""
+    codes, values, spec = scorer.codes, scorer.values, scorer.fields[field]
+    a, b = codes[left, field], codes[right, field]
+    level = MISSING if a < 0 or b < 0 else level_of(values, spec["comparison"], a, b)
+    partner = spec["partner"]
+    if partner >= 0 and (level == DIFFERS or level == MISSING):
+        c, d = codes[left, partner], codes[right, partner]
+        if c != d:
+            forward, backward = _crosses(values, a, d), _crosses(values, b, c)
+            # When only one value has moved, only one of the two fields may count it.
+            if (forward and backward) or (partner < field and (forward or backward)):
+                level, a, b = SWAPPED, a if forward else b, d if forward else c
+    if level == MISSING or level == DIFFERS:
+        return level, 0.0
+    return level, max(values.entries[a]["share"], values.entries[b]["share"])
+
+
+@helper
+def ratio_of(scorer: Scorer, field: int, level: int, share: float) -> float:
+    entry = scorer.levels[field, level]
+    ratio: float = entry["ratio"]
+    return ratio / max(share, scorer.fields[field]["rare_share"]) if entry["by_share"] else ratio
+
+
+@helper
+def odds_of(scorer: Scorer, ratios: Array, terms: Array) -> float:
+    """The odds of a match. Leaves each class's likelihood in `terms`, and each group's ratio at its last field."""
+    for rank in range(len(terms)):
+        terms[rank] = scorer.priors[rank]
+    best = worst = product = 1.0
+    for field in range(len(ratios)):
+        ratio = ratios[field]
+        best, worst, product = max(best, ratio), min(worst, ratio), product * ratio
+        if scorer.fields[field]["ends_group"]:
+            # The strongest evidence each way counts in full, the rest a quarter.
+            ratio = best * worst
+            if ratio != product:
+                ratio *= (product / ratio) ** (scorer.sharing[-1, 0] if product > ratio else scorer.sharing[-1, 1])
+            ratios[field] = ratio
+            terms[0] *= ratio
+            for rank in range(1, len(terms)):
+                terms[rank] *= 1 + scorer.sharing[rank - 1, field] * (ratio - 1)
+            best = worst = product = 1.0
+    against = 1.0
+    for rank in range(1, len(terms)):
+        against += terms[rank]
+    return float(terms[0] / against)
+
+
+@kernel
+def compare_pairs(scorer: Scorer, left: Array, right: Array, levels: Array, shares: Array) -> None:
+    for pair in range(len(left)):
+        for field in range(len(scorer.fields)):
+            levels[pair, field], shares[pair, field] = compare_field(scorer, field, int(left[pair]), int(right[pair]))
+
+
+@kernel
+def weigh_pairs(scorer: Scorer, levels: Array, shares: Array, ratios: Array, terms: Array, odds: Array) -> None:
+    for pair in range(len(odds)):
+        for field in range(len(scorer.fields)):
+            ratios[pair, field] = ratio_of(scorer, field, int(levels[pair, field]), float(shares[pair, field]))
+        odds[pair] = odds_of(scorer, ratios[pair], terms[pair])

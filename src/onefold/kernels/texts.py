@@ -1,0 +1,151 @@
+"""Free text as weighted words and 3-grams."""
+
+import math
+
+import numpy as np
+
+from onefold.kernels.hashing import hash_bytes, mix
+from onefold.kernels.jit import Array, helper, kernel
+from onefold.kernels.strings import SPACE, common_start, edits, is_digit, occurs, part_end
+
+
+@kernel
+def split_words(text: Array, lengths: Array, counts: Array, tags: Array) -> int:
+    """Hash each value's words, in order."""
+    start = total = 0
+    for value in range(len(lengths)):
+        words, at, before = text[start : start + lengths[value]], 0, total
+        while at < len(words):
+            end = part_end(words, at, SPACE)
+            tags[total] = hash_bytes(words[at:end]) >> np.uint64(32)
+            total, at = total + 1, end + 1
+        counts[value], start = total - before, start + lengths[value]
+    return total
+
+
+@kernel
+def split_grams(text: Array, lengths: Array, counts: Array, tags: Array) -> int:
+    """Each value's distinct 3-grams, sorted. A gram is its own three bytes, with spaces left out."""
+    start = total = 0
+    for value in range(len(lengths)):
+        gram, before = SPACE, total
+        for at in range(lengths[value] + 1):
+            byte = text[start + at] if at < lengths[value] else SPACE
+            if byte == SPACE and at < lengths[value]:
+                continue
+            gram = ((gram << 8) | byte) & 0xFFFFFF
+            if gram >> 16:
+                place = total
+                while place > before and tags[place - 1] > gram:
+                    place -= 1
+                if place == before or tags[place - 1] != gram:
+                    for later in range(total, place, -1):
+                        tags[later] = tags[later - 1]
+                    tags[place] = gram
+                    total += 1
+        counts[value], start = total - before, start + lengths[value]
+    return total
+
+
+@kernel
+def rarest(counts: Array, tags: Array, weights: Array, out: Array) -> None:
+    """Fill each row of `out` with a value's heaviest distinct tags, as hashes, and then zeros."""
+    start = 0
+    for value in range(len(counts)):
+        ceiling = np.uint64(0xFFFFFFFFFFFFFFFF)
+        for rank in range(out.shape[1]):
+            best, best_tag = np.uint64(0), np.uint64(0)
+            for at in range(start, start + counts[value]):
+                tag = mix(np.uint64(tags[at]) + np.uint64(1))
+                order = (np.uint64(weights[at] * 256 + 1) << np.uint64(40)) | (tag >> np.uint64(24))
+                if best < order < ceiling:
+                    best, best_tag = order, tag
+            out[value, rank], ceiling = best_tag, best
+        start += counts[value]
+
+
+@helper
+def cosine(x: Array, x_weights: Array, y: Array, y_weights: Array) -> float:
+    """Of two sorted lists of weighted tags."""
+    shared = x_norm = y_norm = 0.0
+    i = j = 0
+    while i < len(x) and j < len(y):
+        left, right = x[i], y[j]
+        shared += x_weights[i] * y_weights[j] * (left == right)
+        i += left <= right
+        j += right <= left
+    for weight in x_weights:
+        x_norm += weight * weight
+    for weight in y_weights:
+        y_norm += weight * weight
+    return shared / math.sqrt(x_norm * y_norm) if shared else 0.0
+
+
+@helper
+def _is_acronym(word: Array, text: Array) -> bool:
+    """Whether consecutive words of `text` start with these letters. Short words such as 'of' may be passed over."""
+    found = start = 0
+    while start < len(text) and found < len(word):
+        end = part_end(text, start, SPACE)
+        if text[start] == word[found]:
+            found += 1
+        elif end - start > 3:
+            found = int(text[start] == word[0])
+        start = end + 1
+    return found == len(word)
+
+
+@helper
+def _in_acronym(text: Array, start: int, other: Array) -> bool:
+    """Whether some word of `other` abbreviates a run of words that includes the one at `start`."""
+    at = 0
+    while at < len(other):
+        end = part_end(other, at, SPACE)
+        if 3 <= end - at <= 5:
+            for letter in range(at, end):
+                if (
+                    other[letter] == text[start]
+                    and _is_acronym(other[letter:end], text[start:])
+                    and _is_acronym(other[at:end], text)
+                ):
+                    return True
+        at = end + 1
+    return False
+
+
+@helper
+def _credit(text: Array, start: int, end: int, other: Array) -> float:
+    """How much of a word counts as present in a text that lacks it as such."""
+    word, best, at = text[start:end], 0.0, 0
+    has_digit = is_digit(word[0]) or is_digit(word[len(word) - 1])
+    while at < len(other):
+        other_end = part_end(other, at, SPACE)
+        rival = other[at:other_end]
+        shortest = min(len(word), len(rival))
+        if not has_digit and shortest >= 3 and edits(word, rival) <= (len(word) + len(rival)) // 8:
+            return 0.9
+        if word[0] == rival[0] and common_start(word, rival) == shortest:
+            best = max(best, 0.8 if shortest >= 3 else 0.0 if has_digit else 0.5)
+        elif len(rival) > len(word) >= 3 and common_start(rival[len(rival) - len(word) :], word) == len(word):
+            best = max(best, 0.8)
+        at = other_end + 1
+    if len(word) >= 3 and occurs(word, other):
+        return 0.9
+    if best < 0.8 and not has_digit and ((3 <= len(word) <= 5 and _is_acronym(word, other)) or _in_acronym(text, start, other)):
+        return 0.8
+    return best
+
+
+@helper
+def coverage(text: Array, words: Array, weights: Array, other: Array, other_words: Array) -> float:
+    """The share of a text, by the weight of its words, that is found in another."""
+    found = total = 0.0
+    start = 0
+    for at in range(len(words)):
+        end, present = part_end(text, start, SPACE), False
+        for word in other_words:
+            present |= word == words[at]
+        found += weights[at] * (1.0 if present else _credit(text, start, end, other))
+        total += weights[at]
+        start = end + 1
+    return found / total

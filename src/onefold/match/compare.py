@@ -1,0 +1,153 @@
+"""Score pairs of nodes with a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from onefold.columns import Column, as_bytes, look_up
+from onefold.fields import KINDS, part_name
+from onefold.fields.comparisons import COMPARISONS, Comparison, Tags
+from onefold.fields.keys import sounds
+from onefold.kernels import levels as lv
+from onefold.kernels import scoring
+from onefold.kernels.jit import Array, each, in_slices
+from onefold.kernels.linking import SUREST
+from onefold.match.derive import unpack
+from onefold.match.nodes import Nodes
+from onefold.model import Field, Model, Vocabulary
+
+ALPHA = [0.0, 0.25]
+RARE_TOKEN_COUNT = 3  # what a token that is not in the vocabulary is taken to occur in
+
+
+class Slot(NamedTuple):
+    """One comparison of one field: a column of evidence."""
+
+    field: Field
+    comparison: Comparison
+
+
+def slots(fields: Sequence[Field]) -> list[Slot]:
+    ordered = sorted(fields, key=lambda field: (field.group, field.name))
+    return [Slot(field, COMPARISONS[name]) for field in ordered for name in field.weights]
+
+
+def _weighted(tags: Tags, vocabulary: Vocabulary) -> Tags:
+    """Inverse document frequencies, to 1/256 so that they are the same on every machine."""
+    counts = pl.Series(tags.tags).replace_strict(
+        pl.Series(vocabulary.tokens, dtype=pl.UInt32),
+        pl.Series(range(len(vocabulary.tokens)), dtype=pl.Int32),
+        default=-1,
+    )
+    weights = np.log1p(vocabulary.values / np.array([*vocabulary.counts, RARE_TOKEN_COUNT]))
+    return tags._replace(weights=(np.ceil(weights * 256) / 256).astype(np.float32)[counts.to_numpy()])
+
+
+class Tagger:
+    """Gives the tags of a field's values, and works out each kind of tag once."""
+
+    def __init__(self, nodes: Nodes, fields: Sequence[Field]) -> None:
+        self._nodes, self._fields = nodes, {field.name: field for field in fields}
+        self._known: dict[tuple[str, str], Tags] = {}
+
+    def __call__(self, field: str, comparison: str) -> Tags:
+        how = COMPARISONS[comparison]
+        key = field, how.vocabulary or comparison
+        if key not in self._known:
+            tags = how.tags(self._nodes.columns[field].values)
+            vocabulary = self._fields[field].vocabularies.get(key[1])
+            self._known[key] = _weighted(tags, vocabulary) if vocabulary else tags
+        return self._known[key]
+
+
+def _values(slot: Slot, column: Column, tags: Tags) -> lv.Values:
+    text, lengths = as_bytes(column.values)
+    entries = np.zeros(len(lengths), lv.VALUE)
+    entries["length"], entries["tag_count"] = lengths, tags.counts
+    if slot.field.frequencies:
+        entries["share"] = column.values.replace_strict(slot.field.frequencies, default=0.0).to_numpy()
+    if slot.comparison.code == lv.NAME:
+        entries["sound"] = sounds(column.values)
+    return lv.Values(entries, text, tags.tags, tags.weights)
+
+
+def _end_to_end(parts: list[lv.Values]) -> lv.Values:
+    empty = lv.Values(np.empty(0, lv.VALUE), np.empty(0, np.uint8), np.empty(0, np.uint32), np.empty(0, np.float32))
+    values = lv.Values(*(np.concatenate(arrays) for arrays in zip(empty, *parts, strict=True)))
+    for start, length in (("start", "length"), ("tags", "tag_count")):
+        values.entries[start] = np.cumsum(values.entries[length], dtype=np.int64) - values.entries[length]
+    return values
+
+
+class Weighed(NamedTuple):
+    ratios: Array  # pair x slot; the last slot of a group holds the group's
+    terms: Array  # pair x class: a match, then each look-alike, against 1 for strangers
+    odds: Array
+
+
+@dataclass(frozen=True)
+class Comparer:
+    """Nodes and a model, ready for the kernels."""
+
+    slots: list[Slot]
+    scorer: scoring.Scorer
+
+    @classmethod
+    def of(cls, nodes: Nodes, tags: Tagger, model: Model) -> "Comparer":
+        columns = slots(model.fields)
+        parts = each(lambda s: _values(s, nodes.columns[s.field.name], tags(s.field.name, s.comparison.name)), columns)
+        codes, offset = np.empty((len(nodes), len(columns)), np.int32), 0
+        for at, (slot, part) in enumerate(zip(columns, parts, strict=True)):
+            places = np.arange(offset, offset + len(part.entries), dtype=np.int32)
+            codes[:, at] = look_up(places, nodes.columns[slot.field.name].codes)
+            offset += len(places)
+        return cls(columns, scoring.Scorer(codes, _end_to_end(parts), *_tables(model)))
+
+    def reweighed(self, model: Model) -> "Comparer":
+        """For a model that differs in nothing but its weights and priors."""
+        return Comparer(slots(model.fields), scoring.Scorer(self.scorer.codes, self.scorer.values, *_tables(model)))
+
+    def levels(self, pairs: Array) -> tuple[Array, Array]:
+        """Each pair's level in each slot, and the frequency of its values."""
+        shape = len(pairs), len(self.slots)
+        levels, shares = np.empty(shape, np.uint8), np.empty(shape, np.float32)
+        in_slices(lambda s: scoring.compare_pairs(self.scorer, *unpack(pairs[s]), levels[s], shares[s]), shape[0], 8192)
+        return levels, shares
+
+    def weigh(self, levels: Array, shares: Array) -> Weighed:
+        count = len(levels)
+        weighed = Weighed(np.empty(levels.shape), np.empty((count, len(self.scorer.priors))), np.empty(count))
+        scoring.weigh_pairs(self.scorer, levels, shares, *weighed)
+        return weighed
+
+    def odds(self, pairs: Array) -> Array:
+        odds = np.empty(len(pairs), np.float32)
+
+        def score(span: slice) -> None:
+            shape = span.stop - span.start, len(self.slots)
+            levels, shares = np.empty(shape, np.uint8), np.empty(shape, np.float32)
+            scoring.compare_pairs(self.scorer, *unpack(pairs[span]), levels, shares)
+            odds[span] = self.weigh(levels, shares).odds.clip(max=SUREST)
+
+        in_slices(score, len(pairs), 8192)
+        return odds
+
+
+def _tables(model: Model) -> tuple[Array, Array, Array, Array]:
+    columns = slots(model.fields)
+    places = {(slot.field.name, slot.comparison.name): at for at, slot in enumerate(columns)}
+    fields, levels = np.zeros(len(columns), scoring.FIELD), np.zeros((len(columns), lv.LEVELS), scoring.LEVEL)
+    levels["ratio"] = 1
+    for at, (field, comparison) in enumerate(columns):
+        partner = part_name(field.name, field.kind, KINDS[field.kind].partner or "")
+        ends_group = at + 1 == len(columns) or columns[at + 1].field.group != field.group or field.group == field.name and not model.people
+        fields[at] = comparison.code, places.get((partner, comparison.name), -1), ends_group, field.rare
+        for code, level in comparison.levels.items():
+            typical = field.typical if level.by_share else None
+            levels[at, code] = 2 ** field.weights[comparison.name].get(level.name, 0) * (typical or 1), bool(typical)
+    priors = 2 ** np.array([model.prior, *(other.prior for other in model.look_alikes)])
+    sharing = np.array([[other.sharing.get(slot.field.group, 0.0) for slot in columns] for other in model.look_alikes])
+    return fields, levels, priors, np.vstack([sharing.reshape(len(model.look_alikes), len(columns)), np.resize(ALPHA, (1, len(columns)))])

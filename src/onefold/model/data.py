@@ -1,0 +1,80 @@
+"""The model. Weights and priors are in bits: each one doubles the odds of a match."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+
+class Reading(Frozen):
+    """Columns of one source that fill a field. Where two readings fill one field, the first with a value wins."""
+
+    field: str
+    kind: str
+    columns: tuple[str, ...]
+    style: str | None = None
+
+
+class Layout(Frozen):
+    """How one source is read."""
+
+    source: str
+    id: str | None = None
+    duplicate_free: bool = False
+    columns: tuple[str, ...] = ()
+    readings: tuple[Reading, ...] = ()
+    left_out: dict[str, str] = {}  # why, by column
+
+
+class Vocabulary(Frozen):
+    """How many of a field's values hold each common token. Tokens are in ascending order."""
+
+    values: int
+    tokens: tuple[int, ...]
+    counts: tuple[int, ...]
+
+
+class Field(Frozen):
+    name: str
+    kind: str
+    group: str
+    placeholders: tuple[str, ...] = ()
+    weights: dict[str, dict[str, float]] = {}  # by comparison and level, for a value of typical frequency
+    # Without a typical frequency, a weight is the same for every value.
+    typical: float | None = None
+    rare: float = 1.0  # the frequency of any value that is not listed
+    frequencies: dict[str, float] = {}
+    vocabularies: dict[str, Vocabulary] = {}
+
+
+class Rule(Frozen):
+    """Records are compared if they agree on all the parts, each `field` or `field:key`."""
+
+    parts: tuple[str, ...]
+    cap: int
+
+
+class LookAlike(Frozen):
+    """A way for two different things to resemble each other, such as living together."""
+
+    name: str
+    prior: float
+    sharing: dict[str, float]  # by group: the chance that the two have it in common
+
+
+class Model(Frozen):
+    people: bool
+    layouts: tuple[Layout, ...]
+    fields: tuple[Field, ...]
+    rules: tuple[Rule, ...] = ()
+    prior: float = 0.0
+    look_alikes: tuple[LookAlike, ...] = ()
+    threshold: float = 0.5
+    must_match: tuple[tuple[str, ...], ...] = ()  # records that agree on all the fields of one list are one entity
+    never_match: tuple[str, ...] = ()  # entities that differ in any of these fields stay apart
