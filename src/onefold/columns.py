@@ -28,7 +28,7 @@ def hash_text(values: pl.Series | Sequence[str]) -> Array:
 def combine(left: Array, right: Array | np.uint64) -> Array:
     """One hash for each ordered pair of hashes."""
     out = np.empty(len(left), np.uint64)
-    hashing.combine(np.require(left, np.uint64, "CW"), np.full(len(left), right, np.uint64), out)
+    hashing.combine(np.require(left, np.uint64, ["C", "W"]), np.full(len(left), right, np.uint64), out)
     return out
 
 

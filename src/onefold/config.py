@@ -12,7 +12,9 @@ from pydantic_core import ErrorDetails
 
 from onefold.errors import OnefoldError, choices
 
-Names = Annotated[list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names), Limits(min_length=1)]
+Names = Annotated[
+    list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names), Limits(min_length=1)
+]
 Bits = Annotated[float, Limits(ge=-60, le=60)]
 
 
@@ -61,7 +63,9 @@ def check_choice(key: str, value: str, valid: Iterable[str]) -> None:
     valid = list(valid)
     if value not in valid:
         hint = "".join(f" Did you mean {close!r}?" for close in difflib.get_close_matches(value, valid, 1))
-        raise OnefoldError(f"{key}: {value!r} is not known.{hint} {choices(valid) if valid else 'There are no choices.'}")
+        raise OnefoldError(
+            f"{key}: {value!r} is not known.{hint} {choices(valid) if valid else 'There are no choices.'}"
+        )
 
 
 def _explain(error: ErrorDetails, where: str) -> None:

@@ -2,49 +2,118 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from onefold.config import Config
-from onefold.fit import counts, people, things
+from onefold.fit import learn, reuse
 from onefold.fit.fields import choose_fields
 from onefold.fit.layouts import plan
-from onefold.fit.overrides import override, stated_rules
-from onefold.fit.rules import choose_rules
-from onefold.kernels.jit import Array, each
+from onefold.fit.overrides import override
+from onefold.kernels.jit import Array
 from onefold.match.compare import Comparer, Tagger
 from onefold.match.derive import candidates, pack
-from onefold.match.link import Answers, Linked, link, as_odds
+from onefold.match.doubts import Estimate, doubts, estimate
+from onefold.match.entities import Entities, entities
+from onefold.match.link import Answers, Linked, link
 from onefold.match.nodes import Nodes, collapse
-from onefold.match.standardise import for_model, standardise
+from onefold.match.records import Records
+from onefold.match.standardise import Fields, for_model, standardise
 from onefold.match.table import Table
 from onefold.model import Model
-from onefold.columns import hash_text, combine
-import time,os
-_t=[time.time()]
-def T(n):
-    if os.environ.get("TT"): print(n, round(time.time()-_t[0],2), int(open('/proc/self/statm').read().split()[1])//256); _t[0]=time.time()
+from onefold.notices import progress
+from onefold.source import Source
 
-def prepare(sources, config):
-    T('pre')
-    tables = [Table(s) for s in sources]; T('table')
-    layouts, is_people = plan(tables, config); T('plan')
-    columns, kinds = standardise(tables, layouts); T('std')
-    src = np.repeat(np.arange(len(tables), dtype=np.int32), [len(t) for t in tables])
-    fields = choose_fields(columns, kinds, layouts, src, is_people, config); T('fields')
-    columns = for_model(columns, fields, len(src))
-    ident = np.concatenate([combine(hash_text(t.record_ids(l.id)), hash_text([t.name])[0]) for t, l in zip(tables, layouts)])
-    nodes = collapse(columns, ident, src, [l.duplicate_free for l in layouts], np.zeros(len(src), bool)); T('nodes')
-    fields = tuple(each(lambda f: counts.with_vocabularies(counts.with_frequencies(f, nodes.columns) if is_people else f, nodes.columns[f.name]), fields)); T('freq')
-    model = Model(people=is_people, layouts=tuple(layouts), fields=fields)
-    tags = Tagger(nodes, fields)
-    model = model.but(rules=choose_rules(nodes, tags, fields)); T('rules')
-    pairs = candidates(nodes, tags, model.rules); T('pairs')
-    comparer = Comparer.of(nodes, tags, model); T('comparer')
-    return model, nodes, comparer, pairs
-def finish(model, nodes, comparer, pairs):
-    answers = Answers(np.empty(0, np.int64), np.empty(0, bool))
-    model = (people if model.people else things).fit_weights(model, nodes, comparer, pairs, answers); T('fit')
-    comparer = comparer.reweighed(model)
-    odds = comparer.odds(pairs); T('odds')
-    return model, comparer, odds, answers
+NO_ANSWERS = Answers(np.empty(0, np.int64), np.empty(0, bool))
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Records read into a model's fields. A new model has as yet no counts, rules or weights."""
+
+    records: Records
+    fields: Fields  # with a row for every record
+    model: Model
+    fitted: bool
+
+
+@dataclass(frozen=True)
+class Resolution:
+    """Everything that a run found, from which each output is made."""
+
+    records: Records
+    fields: Fields
+    model: Model
+    nodes: Nodes
+    comparer: Comparer
+    compared: int  # pairs
+    answers: Answers  # as pairs of nodes
+    linked: Linked
+    entities: Entities
+
+    @cached_property
+    def doubts(self) -> pl.DataFrame:
+        return doubts(self.nodes, self.linked, self.entities, self.model.threshold, self.answers)
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        return estimate(self.nodes, self.linked, self.entities)
+
+
+def prepare(sources: Sequence[Source], config: Config, model: Model | None = None) -> Prepared:
+    tables = [Table(source) for source in sources]
+    layouts, people = (
+        plan(tables, config) if model is None else (reuse.layouts_for(model, tables, config), model.people)
+    )
+    records = Records(tables, layouts)
+    progress("Standardising", len(records))
+    columns, kinds = standardise(tables, layouts)
+    fitted = model is not None
+    if model is None:
+        model = Model(
+            people=people, layouts=(), fields=choose_fields(columns, kinds, layouts, records.sources, people, config)
+        )
+    fields = for_model(columns, model.fields, len(records))
+    for start, end, layout in zip(records.starts, records.starts[1:], layouts, strict=False):
+        if fitted and model.fields and start < end:
+            reuse.check_fills(model, layout, any((field.codes[start:end] >= 0).any() for field in fields.values()))
+    model = model.but(layouts=tuple(layouts))
+    if not fitted:
+        override(model, config)  # to refuse a mistake in the config before the long steps
+    return Prepared(records, fields, model, fitted)
+
+
+def _between_nodes(answers: Answers, nodes: Nodes) -> Answers:
+    ends: Array = np.sort(nodes.of_record[np.array([answers.pairs >> 32, answers.pairs & 0xFFFFFFFF])], axis=0)
+    pairs, firsts = np.unique(pack(*ends), return_index=True)
+    return Answers(pairs, answers.same[firsts])
+
+
+def resolve(prepared: Prepared, config: Config, answers: Answers = NO_ANSWERS) -> Resolution:
+    """`answers` are between records here."""
+    records, model, fitted = prepared.records, prepared.model, prepared.fitted
+    judged = np.zeros(len(records), bool)
+    judged[answers.pairs >> 32] = judged[answers.pairs & 0xFFFFFFFF] = True
+    duplicate_free = [layout.duplicate_free for layout in records.layouts]
+    nodes = collapse(prepared.fields, records.identities, records.sources, duplicate_free, judged)
+    answers = _between_nodes(answers, nodes)
+
+    progress("Bucketing", len(records))
+    model = override(model, config) if fitted else learn.with_counts(model, nodes)
+    tags = Tagger(nodes, model.fields)
+    model = model if fitted else learn.with_rules(model, nodes, tags, config)
+    pairs = candidates(nodes, tags, model.rules)
+    comparer = Comparer.of(nodes, tags, model)
+    if not fitted:
+        progress("Learning weights", len(records))
+        model = override(learn.with_weights(model, nodes, comparer, pairs, answers), config)
+        comparer = comparer.reweighed(model)
+
+    progress(f"Comparing {len(pairs):,} pairs", len(records))
+    odds = comparer.odds(pairs)
+    progress("Linking", len(records))
+    linked = link(nodes, comparer, model, pairs, odds, answers)
+    found = entities(nodes, comparer, linked, records.identities, model.threshold)
+    return Resolution(records, prepared.fields, model, nodes, comparer, len(pairs), answers, linked, found)

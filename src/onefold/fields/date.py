@@ -38,7 +38,9 @@ def parse(values: pl.Series, style: str | None) -> pl.Series:
     day_first = (a > 12) | ((b <= 12) & pl.lit(style != "month-first"))
 
     def date(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
-        return pl.when((year < 10_000) & (month < 100) & (day < 100)).then(_full_year(year) * 10_000 + month * 100 + day)
+        return pl.when((year < 10_000) & (month < 100) & (day < 100)).then(
+            _full_year(year) * 10_000 + month * 100 + day
+        )
 
     digits = (
         pl.when(named.is_not_null() & (count == 2))

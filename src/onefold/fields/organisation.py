@@ -31,8 +31,11 @@ def clean_name(values: pl.Series) -> pl.Series:
 
 
 def _organisation(values: pl.Series, style: str | None) -> Parts:
-    name = clean_name(values)
-    return {"organisation": name, "numbers": text.numbers_in(name)}
+    # Numbers after a comma belong to an address, not to the name.
+    return {
+        "organisation": clean_name(values),
+        "numbers": text.numbers_in(clean_name(values.str.replace(r",.{12,}", ""))),
+    }
 
 
 def _is_organisation(clues: Clues) -> int:

@@ -20,7 +20,9 @@ FILLER = "^(test|no ?name|nfn|nln|nmn|fnu|lnu|anonymous|refused|baby|x{2,})$"
 
 GIVEN = r"(first|given|fore|christian|f) ?names?|^first$|^given$|name first|^fn$|vorname|prenom|nombre|voornaam|imya"
 MIDDLE = r"(middle|m) ?(names?|initials?)|^middle$|name middle|^mi$|patronymic|otchestvo"
-SURNAME = r"(last|family|sur|l|maiden) ?names?|^last$|^family$|name last|^ln$|nachname|^nom$|apellidos?|cognome|familiya"
+SURNAME = (
+    r"(last|family|sur|l|maiden) ?names?|^last$|^family$|name last|^ln$|nachname|^nom$|apellidos?|cognome|familiya"
+)
 PERSON = "person|patient|employee|contact|student|member|customer|client|donor|voter|applicant|holder|fio"
 
 
@@ -53,7 +55,7 @@ def _surname(values: pl.Series, style: str | None) -> Parts:
 
 def _family_name_last(name: str) -> str:
     """Chinese and Korean names start with a family name of one character, and have no spaces."""
-    family, *given = re.sub(r"\s", "", name)
+    family, *given = re.findall(r"\S", name)
     return " ".join(anyascii(part) for part in [*given, family])
 
 
@@ -96,14 +98,16 @@ def _is_given(clues: Clues) -> int:
 
 
 def _is_full(clues: Clues) -> int:
-    if clues.share(r"^[^\d@/]+[ ,][^\d@/]+$") < 0.6 and clues.share("^[a-z]{4,12}$") < 0.6 or clues.words > 4.5:
+    if (clues.share(r"^[^\d@/]+[ ,][^\d@/]+$") < 0.6 and clues.share("^[a-z]{4,12}$") < 0.6) or clues.words > 4.5:
         return NO
     parts = _full(clues.sample, None)
     people = ~organisation.is_marked(clues.sample)
     known = share_of(_known(parts["given_name"].str.replace("^.$", "")) & people)
     if clues.words > 1.5 and known >= (0.2 if clues.says("name") else 0.4) and clues.share(r"[a-z]\s*[,;].*[,;]") < 0.1:
         return BY_HEADER if clues.says(f"name|surname|{PERSON}") else BY_VALUES
-    named = clues.says(f"full ?name|name full|^({PERSON})( name)?$") or (clues.says("^name$") and clues.personal and clues.words < 3.2)
+    named = clues.says(f"full ?name|name full|^({PERSON})( name)?$") or (
+        clues.says("^name$") and clues.personal and clues.words < 3.2
+    )
     return BY_HEADER if named and share_of(people) > 0.8 else NO
 
 

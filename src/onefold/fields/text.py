@@ -57,7 +57,17 @@ OTHER = {"relative": 0.3}
 KINDS = (
     Kind("list", single("list", _text), _is_list, comparisons=("grams", "contained"), keys=("word_pairs",), agrees=0.4),
     Kind("title", _title, _is_title, comparisons=COMPARISONS, keys=KEYS, agrees=0.55, differs=0.15, chance=0.0001),
-    Kind("category", single("category", words), _is_category, group="other", agrees=0.65, differs=0.3, chance=0.2, shared=OTHER, strength=0.5),
+    Kind(
+        "category",
+        single("category", words),
+        _is_category,
+        group="other",
+        agrees=0.65,
+        differs=0.3,
+        chance=0.2,
+        shared=OTHER,
+        strength=0.5,
+    ),
     Kind(
         "text",
         single("text", _text),
@@ -70,6 +80,13 @@ KINDS = (
         shared=OTHER,
     ),
     Kind("record", single("record", _text), comparisons=COMPARISONS, keys=("words", "word_pairs")),
-    Kind("numbers", single("numbers", lambda values: numbers_in(_text(values))), comparisons=("numbers",), keys=(), differs=0.03, chance=0.05),
+    Kind(
+        "numbers",
+        single("numbers", lambda values: numbers_in(_text(values))),
+        comparisons=("numbers",),
+        keys=(),
+        differs=0.03,
+        chance=0.05,
+    ),
     Kind("codes", single("codes", _codes_in), agrees=0.6, chance=0.00001, strength=3),
 )

@@ -48,7 +48,7 @@ def align(tables: Sequence[Table], readings: Readings, stated: set[str]) -> Read
 
     def likeness(a: str, b: str) -> float:
         x, y = vocabularies[a], vocabularies[b]
-        overlap = x.is_in(y.implode()).sum() / max(1, (len(x) * len(y)) ** 0.5)
+        overlap = len(x.filter(x.is_in(y.implode()))) / max(1, (len(x) * len(y)) ** 0.5)
         rivals = sum(a in pair or b in pair for pair in pairs) - 1
         hinted = bool(_stems(a) & _stems(b)) or not rivals
         if kinds[a] == "identifier":

@@ -13,7 +13,18 @@ from onefold.model import Reading
 PERSON_NAMES = ("given_name", "middle_name", "surname", "full_name")
 ADDRESS = ("street", "unit", "postcode", "city", "region")
 # A source has one of each of these, so they line up between sources whatever their headers.
-STANDARD = (*PERSON_NAMES, *ADDRESS[:-1], "suffix", "gender", "birth_date", "age", "phone", "email", "url", "coordinates")
+STANDARD = (
+    *PERSON_NAMES,
+    *ADDRESS[:-1],
+    "suffix",
+    "gender",
+    "birth_date",
+    "age",
+    "phone",
+    "email",
+    "url",
+    "coordinates",
+)
 WORDY = ("title", "organisation", "list", "text")
 OTHER_PEOPLE = (
     "spouse|partner|mother|father|parent|guardian|emergency|kin|doctor|physician|manager|director|agent|referrer|rep"
@@ -66,11 +77,17 @@ def _settle_people(guesses: list[Guess]) -> None:
     kinds = {guess.kind for guess in guesses}
     unplaced = [guess for guess in guesses if guess.sureness < BY_HEADER]
     if "birth_date" not in kinds:
-        dates = [g for g in unplaced if g.kind == "date" and _spans_lifetimes(date.parse(g.clues.sample, None).str.head(4))]
+        dates = [
+            g for g in unplaced if g.kind == "date" and _spans_lifetimes(date.parse(g.clues.sample, None).str.head(4))
+        ]
         if len(dates) == 1:
             dates[0].kind = "birth_date"
     if "surname" not in kinds and "given_name" in kinds:
-        named = [g for g in unplaced if g.kind in ("text", "title") and g.clues.share(r"^[a-z' -]+$") > 0.9 and g.clues.words < 1.5]
+        named = [
+            g
+            for g in unplaced
+            if g.kind in ("text", "title") and g.clues.share(r"^[a-z' -]+$") > 0.9 and g.clues.words < 1.5
+        ]
         if named:
             max(named, key=lambda guess: guess.clues.distinct).kind = "surname"
     for guess in guesses:
@@ -87,6 +104,7 @@ def _settle_things(guesses: list[Guess]) -> None:
     wordy = [guess for guess in guesses if guess.kind in WORDY]
     if not wordy:
         return
+
     # One column names the thing. Other text only describes it.
     def naming(guess: Guess) -> float:
         kind = {"title": 3, "organisation": 2}.get(guess.kind, 1)
@@ -141,13 +159,15 @@ def arrange(guesses: list[Guess], people: bool) -> list[Reading]:
     for guess in guesses:
         if guess.left_out:
             continue
-        if guess.kind == "region" and not any(other.kind in ADDRESS[:-1] for other in guesses) or (
+        if (guess.kind == "region" and not any(other.kind in ADDRESS[:-1] for other in guesses)) or (
             guess.kind == "region" and guess.clues.says("passport|licen[cs]e|id|origin")
         ):
             guess.kind = "category"
         owner = _owner(guess, guesses, people)
         if guess.kind == "region":
-            name = owner + ("country" if guess.clues.says("country") else "county" if guess.clues.says("county") else "region")
+            name = owner + (
+                "country" if guess.clues.says("country") else "county" if guess.clues.says("county") else "region"
+            )
         elif guess.kind in STANDARD or (not people and guess.kind in WORDY[:2]):
             name = owner + guess.kind
         else:

@@ -17,9 +17,9 @@ SPIKE = 8  # a date or street this many times as common as the next few is a def
 
 def name_starts(columns: Fields) -> list[Column]:
     """The first letters of the records' names, which typos and relatives leave mostly alone."""
-    people = [name for name in ("given_name", "surname") if name in columns]
-    names = people or [name for name in ("organisation", "title") if name in columns]
-    return [columns[name].recoded(columns[name].values.str.head(1 if people else 2)) for name in names]
+    people: list[str] = [name for name in ("given_name", "surname") if name in columns]
+    things: list[str] = [name for name in ("organisation", "title") if name in columns]
+    return [columns[name].recoded(columns[name].values.str.head(1 if people else 2)) for name in people or things]
 
 
 def _members(column: Column) -> tuple[Column, Array | None]:

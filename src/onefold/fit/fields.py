@@ -18,12 +18,21 @@ def _group(name: str, kind: str, people: bool, kinds: dict[str, str]) -> str:
     owner = name.partition("_")[0]
     if not people:
         return name
-    if owner == "work" or kind == "organisation" and name != "organisation":
+    if owner == "work" or (kind == "organisation" and name != "organisation"):
         return "work"
-    if name != kind and (owner in OTHER_PEOPLE.split("|") or KINDS[kind].group == "address" and kind != "region"):
+    if name != kind and (owner in OTHER_PEOPLE.split("|") or (KINDS[kind].group == "address" and kind != "region")):
         return owner + "_details"
     if kind in ("numbers", "codes"):
-        named = [field for field in kinds if field in (name.removesuffix(f"_{kind}"), name.removesuffix(kind) + "title", name.removesuffix(kind) + "organisation")]
+        named = [
+            field
+            for field in kinds
+            if field
+            in (
+                name.removesuffix(f"_{kind}"),
+                name.removesuffix(kind) + "title",
+                name.removesuffix(kind) + "organisation",
+            )
+        ]
         return _group(named[0], kinds[named[0]], people, kinds)
     return KINDS[kind].group or name
 
@@ -55,7 +64,11 @@ def choose_fields(
         if name not in config.fields and not _can_tell(column.codes, len(column.values), kind, sides):
             return None
         for comparison in stated.compare or ():
-            check_choice(f"fields.{name}.compare", comparison, ("equal", "code", "name", "grams", "words", "contained", *KINDS[kind].comparisons))
+            check_choice(
+                f"fields.{name}.compare",
+                comparison,
+                ("equal", "code", "name", "grams", "words", "contained", *KINDS[kind].comparisons),
+            )
         # Several views of one text are only worth their time for things.
         comparisons = stated.compare or KINDS[kind].comparisons[: 1 if people else None]
         return Field(

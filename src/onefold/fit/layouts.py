@@ -16,7 +16,6 @@ from onefold.match.table import Table
 from onefold.model import Layout, Reading
 from onefold.notices import log
 
-import os
 MOST_FIELDS = 40
 
 
@@ -27,7 +26,9 @@ def _key_fault(table: Table, name: str) -> str:
         return f"{table.name}: the id column {name!r} is empty in row {int(column.codes.argmin()) + 1}"
     repeated = int((column.counts > 1).argmax())
     first, second = np.flatnonzero(column.codes == repeated)[:2] + 1
-    return f"{table.name}: the id {column.values[repeated]!r} in column {name!r} is repeated, in rows {first} and {second}"
+    return (
+        f"{table.name}: the id {column.values[repeated]!r} in column {name!r} is repeated, in rows {first} and {second}"
+    )
 
 
 def id_column(table: Table, config: Config, remembered: str | None = None) -> str | None:
@@ -72,7 +73,11 @@ def check_names(tables: Sequence[Table], config: Config) -> None:
 def _stated_kind(field: str, detected: str, config: Config) -> str:
     """As stated, or as the field's name ends, as in `work_phone`, or as detected."""
     stated = config.fields[field].kind if field in config.fields else None
-    named = [kind for kind in KINDS if field == kind or field.endswith(f"_{kind}") and kind not in ("number", "date", "text")]
+    named = [
+        kind
+        for kind in KINDS
+        if field == kind or (field.endswith(f"_{kind}") and kind not in ("number", "date", "text"))
+    ]
     return stated or max(named, key=len, default=detected)
 
 
@@ -113,7 +118,8 @@ def _with_whole_record(readings: list[Reading], guesses: list[Guess]) -> list[Re
         by_column[column]
         for reading in readings
         for column in reading.columns
-        if reading.kind in ("title", "organisation") or (reading.kind in ("text", "list") and by_column[column].filled > 0.1 and by_column[column].clues.words < int(os.environ.get("RW", 10)))
+        if reading.kind in ("title", "organisation")
+        or (reading.kind in ("text", "list") and by_column[column].filled > 0.1 and by_column[column].clues.words < 10)
     ]
     wordy.sort(key=lambda guess: (guess.kind not in ("title", "organisation"), guess.clues.words, guess.header))
     return [Reading(field="record", kind="record", columns=tuple(guess.column for guess in wordy))] if wordy else []
@@ -129,7 +135,10 @@ def _most_useful(readings: list[list[Reading]], guesses: list[list[Guess]]) -> s
             weak = KINDS[reading.kind].group == "other"
             worth[reading.field] = max(worth.get(reading.field, 0), guess.filled + guess.sureness - 5 * weak)
     ranked = sorted(worth, key=lambda name: (-worth[name], name))
-    return {*[name for name in ranked if worth[name] >= 0][:MOST_FIELDS - 10], *[name for name in ranked if worth[name] < 0][:10]}
+    return {
+        *[name for name in ranked if worth[name] >= 0][: MOST_FIELDS - 10],
+        *[name for name in ranked if worth[name] < 0][:10],
+    }
 
 
 def _warn_of_date_order(layouts: Sequence[Layout], guesses: list[list[Guess]]) -> None:
@@ -139,8 +148,9 @@ def _warn_of_date_order(layouts: Sequence[Layout], guesses: list[list[Guess]]) -
             unsettled = KINDS[reading.kind].styles == date.STYLES and not reading.style and len(reading.columns) == 1
             if unsettled and len(layouts) > 1 and date.is_ambiguous(samples[reading.columns[0]]):
                 log.warning(
-                    f"{layout.source}: no date in {reading.columns[0]!r} shows whether the day or the month comes first. "
-                    f'They are read day first; to change that, set sources.{layout.source}.styles.{reading.field} = "month-first" in --config.'
+                    f"{layout.source}: no date in {reading.columns[0]!r} shows whether the day or the month is first. "
+                    "They are read day first. To change that, put this in --config: "
+                    f'sources.{layout.source}.styles.{reading.field} = "month-first"'
                 )
 
 
@@ -150,7 +160,11 @@ def plan(tables: Sequence[Table], config: Config) -> tuple[list[Layout], bool]:
     sources = [config.sources.get(table.name, SourceConfig()) for table in tables]
     ids = [id_column(table, config) for table in tables]
     unused = [
-        {name: "not chosen" for name in table.columns if name in source.ignore or name not in (config.match_on or [name])}
+        {
+            name: "not chosen"
+            for name in table.columns
+            if name in source.ignore or name not in (config.match_on or [name])
+        }
         | ({} if key is None else {key: "record id"})
         for table, source, key in zip(tables, sources, ids, strict=True)
     ]
@@ -167,10 +181,12 @@ def plan(tables: Sequence[Table], config: Config) -> tuple[list[Layout], bool]:
         detected.append(arrange([guess for guess in own if guess.column not in taken], people))
     useful = _most_useful(detected, guesses) | set(config.fields)
     detected = [[reading for reading in own if reading.field in useful] for own in detected]
-    readings = align(tables, [a + b for a, b in zip(stated, detected, strict=True)], {r.field for own in stated for r in own})
+    readings = align(
+        tables, [a + b for a, b in zip(stated, detected, strict=True)], {r.field for own in stated for r in own}
+    )
     _with_ages(readings)
     wholes = [_with_whole_record(own, guessed) for own, guessed in zip(readings, guesses, strict=True)]
-    if not people and not any(stated) and any(len(reading.columns) > 1 for own in wholes for reading in own):
+    if not people and any(len(reading.columns) > 1 for own in wholes for reading in own):
         readings = [own + whole for own, whole in zip(readings, wholes, strict=True)]
 
     layouts = []

@@ -2,6 +2,7 @@
 
 from onefold.config import Config, FieldConfig, check_choice
 from onefold.fields import KINDS
+from onefold.fields.comparisons import COMPARISONS
 from onefold.model import Field, Model, Rule
 
 TEXT_KEYS = ("exact", "sound", "initial", "start", "words", "word_pairs", "gram_pairs")
@@ -25,14 +26,17 @@ def _reweighed(field: Field, stated: FieldConfig) -> Field:
         comparison, levels = (name, value) if isinstance(value, dict) else (next(iter(weights)), {name: value})
         check_choice(key, comparison, weights)
         for level, bits in levels.items():
-            check_choice(key, level, weights[comparison])
+            check_choice(key, level, [known.name for known in COMPARISONS[comparison].levels.values()])
             weights[comparison][level] = bits
     return field.but(weights=weights, typical=field.typical if stated.by_frequency else None)
 
 
 def override(model: Model, config: Config) -> Model:
     names = [field.name for field in model.fields]
-    for key, listed in {"never_match": config.never_match, "must_match": [n for rule in config.must_match for n in rule]}.items():
+    for key, listed in {
+        "never_match": config.never_match,
+        "must_match": [n for rule in config.must_match for n in rule],
+    }.items():
         for name in listed:
             check_choice(key, name, names)
     stated = {

@@ -13,11 +13,11 @@ from onefold.kernels import levels as lv
 from onefold.kernels.jit import Array
 from onefold.match.compare import Comparer, Slot, Weighed
 from onefold.match.derive import pack
-from onefold.match.nodes import Nodes
 from onefold.match.link import Answers
+from onefold.match.nodes import Nodes
 from onefold.model import Field, LookAlike, Model
 
-P = {}
+PERSONAL = 0.02  # a field that relatives share at most this often is what tells them apart
 ROUNDS = 12
 SAMPLE, RANDOM_SAMPLE = 50_000, 30_000
 PRIOR_PAIRS = 30  # how many observed pairs the starting weights are worth
@@ -66,12 +66,21 @@ def _smooth(counts: Array) -> Array:
 
 
 def _estimate(
-    slot: Slot, totals: _Totals, matched: Array, strangers: Array, near_strangers: Array, rare_matched: float
+    slot: Slot,
+    totals: _Totals,
+    matched: Array,
+    strangers: Array,
+    near_strangers: Array,
+    rare_matched: float,
+    among_relatives: bool,
 ) -> Field:
     """One slot's weights, from the tallies of its levels among matches and among strangers."""
     field, kind, graded = slot.field, KINDS[slot.field.kind], slot.comparison.graded
     start = priors.among_matches(slot)
     m = (_smooth(matched) + PRIOR_PAIRS * start) / (matched.sum() + PRIOR_PAIRS)
+    if among_relatives and kind.shared.get("relative", 0) <= PERSONAL and not graded:
+        # Relatives differ in just these fields. Left free, the estimate would learn to take them for matches.
+        m[lv.DIFFERS] = min(m[lv.DIFFERS], 3 * kind.differs)
 
     coincidences = max(totals.rare_pairs - rare_matched, LEAST_COINCIDENCE * totals.rare_pairs)
     rare = (coincidences + 1) / (totals.pairs * totals.rare_rows + 1 / kind.chance)
@@ -102,7 +111,13 @@ def _starting_look_alikes(model: Model, prior: float) -> tuple[LookAlike, ...]:
     for field in model.fields:
         kind = KINDS[field.kind]
         theirs = field.group not in (field.name, kind.group)  # such as a mother's name or an employer's address
-        shared = {"colleague": 1.0, "relative": 0.1} if field.group == "work" else {"relative": 0.5} if theirs else kind.shared
+        shared = (
+            {"colleague": 1.0, "relative": 0.1}
+            if field.group == "work"
+            else {"relative": 0.5}
+            if theirs
+            else kind.shared
+        )
         for name, chance in shared.items():
             groups = sharing.setdefault(name, {})
             groups[field.group] = max(chance, groups.get(field.group, 0))
@@ -111,7 +126,8 @@ def _starting_look_alikes(model: Model, prior: float) -> tuple[LookAlike, ...]:
     possible = {
         "relative": bool({"address", "phone", "email"} & groups_in_all),
         "colleague": "work" in groups_in_all,
-        "namesake": {"given_name", "surname"} <= groups_in_all and any(f.kind in ("birth_date", "identifier") for f in model.fields),
+        "namesake": {"given_name", "surname"} <= groups_in_all
+        and any(f.kind in ("birth_date", "identifier") for f in model.fields),
     }
     return tuple(
         LookAlike(name=name, prior=prior - 3 * (name == "namesake"), sharing=sharing[name])
@@ -120,12 +136,14 @@ def _starting_look_alikes(model: Model, prior: float) -> tuple[LookAlike, ...]:
     )
 
 
-def _refit_look_alike(start: LookAlike, now: LookAlike, slots: list[Slot], ratios: Array, members: Array) -> dict[str, float]:
+def _refit_look_alike(
+    start: LookAlike, now: LookAlike, slots: list[Slot], ratios: Array, members: Array
+) -> dict[str, float]:
     """How often its members share each group. What is surely shared stays so, and what is personal stays rare."""
     sharing = dict(now.sharing)
     for group, at in {slot.field.group: at for at, slot in enumerate(slots)}.items():
         first = start.sharing.get(group, 0.0)
-        if 0.02 < first < 1:
+        if PERSONAL < first < 1:
             chance, ratio = sharing[group], ratios[:, at]
             weights = members * (ratio != 1)
             shared = (weights * chance * ratio / (chance * ratio + 1 - chance)).sum()
@@ -145,7 +163,8 @@ def fit_weights(model: Model, nodes: Nodes, comparer: Comparer, candidates: Arra
     identical = some_of(pack(repeated, repeated), SAMPLE // 10)
     scale = len(candidates) / max(len(sampled), 1)
     stands_for = np.repeat(
-        [scale, len(repeated) / max(len(identical), 1), ANSWER_PAIRS], [len(sampled), len(identical), len(answers.pairs)]
+        [scale, len(repeated) / max(len(identical), 1), ANSWER_PAIRS],
+        [len(sampled), len(identical), len(answers.pairs)],
     )
     levels, shares = comparer.levels(np.concatenate([sampled, identical, answers.pairs]))
     random_levels, random_shares = comparer.levels(random_pairs(nodes, RANDOM_SAMPLE))
@@ -165,6 +184,7 @@ def fit_weights(model: Model, nodes: Nodes, comparer: Comparer, candidates: Arra
                 _tally(random_by_slot[at], strangers),
                 _tally(by_slot[at], unrelated),
                 own.rare_pairs / 2 if first else float(matched[: len(sampled)][rare_agreement[at]].sum()),
+                any(other.name == "relative" and other.prior > model.prior - 3 for other in model.look_alikes),
             )
         return model.but(fields=tuple(fields.values()))
 
@@ -191,7 +211,7 @@ def fit_weights(model: Model, nodes: Nodes, comparer: Comparer, candidates: Arra
         )
         model = maximise(
             model.but(prior=class_priors[0], look_alikes=look_alikes),
-            posteriors[:, 0] * stands_for * (posteriors[:, 0] > P.get("cut", 0.5)),
+            posteriors[:, 0] * stands_for,
             (1 - posteriors.sum(axis=1)).clip(0) * stands_for,
             1 - _posteriors(comparer.weigh(random_levels, random_shares)).sum(axis=1),
             False,

@@ -16,7 +16,10 @@ def among_matches(slot: Slot) -> Array:
     slips = max(1 - kind.agrees - kind.differs, 0.02)
     if slot.comparison.graded:
         rising, falling = np.exp(5 * GRADE[:-1]), np.exp(-5 * GRADE[:-1])
-        chances[lv.FIRST_GRADE :] = *(slips * rising / rising.sum() + kind.differs * falling / falling.sum()), kind.agrees
+        chances[lv.FIRST_GRADE :] = (
+            *(slips * rising / rising.sum() + kind.differs * falling / falling.sum()),
+            kind.agrees,
+        )
     else:
         for code, level in slot.comparison.levels.items():
             chances[code] = slips * level.slips

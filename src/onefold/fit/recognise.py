@@ -14,8 +14,8 @@ from onefold.match.table import Table
 
 SAMPLE = 500
 ROW_KEY = re.compile(
-    r"(rec|record|row|line|unique|source)? ?(id|key|uuid|guid|uid|pk|index|idx)|(rec|record|row|line|s|sr) ?(no|num|number)?"
-    r"|unnamed 0|number|no"
+    r"(rec|record|row|line|unique|source)? ?(id|key|uuid|guid|uid|pk|index|idx)"
+    r"|(rec|record|row|line|sr) ?(no|num|number)?|unnamed 0"
 )
 BOOKKEEPING = re.compile(
     r"\b(created?|creation|updated?|modified|changed|loaded|imported|exported|inserted|ingested|timestamp|etl|batch"
@@ -121,7 +121,11 @@ def _mark_repeats(guesses: list[Guess]) -> None:
         cells = cleaned[guess.column]
         if cells.n_unique() > 3 and (first := seen.setdefault(tuple(cells), guess.column)) != guess.column:
             guess.left_out = f"repeats {first}"
-    known = [cleaned[guess.column] for guess in guesses if KINDS[guess.kind].comparisons != KINDS["title"].comparisons and guess.sureness >= BY_HEADER]
+    known = [
+        cleaned[guess.column]
+        for guess in guesses
+        if KINDS[guess.kind].comparisons != KINDS["title"].comparisons and guess.sureness >= BY_HEADER
+    ]
     if len(known) < 2:
         return
     elsewhere = pl.select(pl.concat_str(known, separator=" ", ignore_nulls=True)).to_series().str.split(" ")

@@ -61,7 +61,11 @@ def choose_rules(nodes: Nodes, tags: FieldTags, fields: Sequence[Field]) -> tupl
         if key in TEXT_KEYS and field.group != "other"
     ]
     # On a large file a second key for a field that is nearly unique finds little more.
-    plain = [(f, key) for f, key in keyed if key not in TEXT_KEYS and not (count > 200_000 and (f.kind, key) == ("street", "start"))]
+    plain = [
+        (f, key)
+        for f, key in keyed
+        if key not in TEXT_KEYS and not (count > 200_000 and (f.kind, key) == ("street", "start"))
+    ]
     singles = each(lambda item: _single(nodes, tags, *item), plain)
     singles.sort(key=lambda option: option.finds * np.log2(option.collides + 1e-12))
     singles = singles[:MOST_PARTS]
@@ -82,7 +86,15 @@ def choose_rules(nodes: Nodes, tags: FieldTags, fields: Sequence[Field]) -> tupl
     cheap.sort(key=lambda option: option.pairs / option.finds)
     doubles.sort(key=lambda option: (option.pairs + count) / option.finds)
     strong = [option for option in cheap if option.pairs <= 5 * count]
-    for option in [*strong, *doubles, *(option for option in singles if option not in strong and (count < 3000 or not option.overflows or not doubles))]:
+    for option in [
+        *strong,
+        *doubles,
+        *(
+            option
+            for option in singles
+            if option not in strong and (count < 3000 or not option.overflows or not doubles)
+        ),
+    ]:
         covered = any(set(other.parts) < set(option.parts) and not other.overflows for other in chosen)
         if not covered and (option.pairs <= budget or not chosen) and len(chosen) < MOST_RULES:
             chosen.append(option)

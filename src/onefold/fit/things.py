@@ -7,6 +7,7 @@ weights come from a logistic regression over the bucketed pairs, which starts fr
 import math
 
 import numpy as np
+import polars as pl
 
 from onefold.fields import KINDS
 from onefold.fit import priors
@@ -15,46 +16,59 @@ from onefold.kernels import levels as lv
 from onefold.kernels.jit import Array
 from onefold.match.compare import Comparer, Slot
 from onefold.match.contest import contest
-from onefold.match.derive import unpack
+from onefold.match.derive import pack, unpack
 from onefold.match.link import Answers
 from onefold.match.nodes import Nodes
 from onefold.model import Model
 
-KNOTS = np.array([0, 0.25, 0.5, 0.75, 0.95, 1])
+KNOTS = np.array([0, 0.25, 0.5, 0.75, 0.95, 1])  # the grades at which a curve of weights may bend
 ROUNDS = 10
-SAMPLE = 150_000
-STIFFNESS = 1.0
-P = dict(grams=6, words=5, contained=8, c0=0.8, g0=0.5, w0=0.5, num=1.0, sec=1.0, prior=0.0, rec=0.5)
+ANCHORS = 6000  # nodes whose contests are learned from
+CONTENDERS = 4  # pairs kept for each node and source
+ANSWER_PAIRS = 3  # how many pairs a person's answer is worth
+# Someone who says that two lists are each free of duplicates expects them to overlap.
+ONE_TO_ONE_BITS = 5.0
+
+# For the text that names a thing: bits for the whole range of a similarity, and the similarity at even odds.
+# An organisation is often written with more or less of its address or department, so containment tells most.
+CURVES = {
+    "title": {"grams": (6, 0.5), "words": (5, 0.5), "contained": (8, 0.8)},
+    "organisation": {"grams": (5, 0.45), "words": (3, 0.4), "contained": (12, 0.75)},
+}
+NUMBER_BITS = {lv.EXACT: 0.5, lv.PARTIAL: -1, lv.NEAR: -1, lv.SIMILAR: -9, lv.DIFFERS: -10}
+# For other fields, as multiples of the kind's strength. A slip in words is small; in a code it is another code.
+WORD_BITS = {lv.EXACT: 1, lv.ALIAS: 1, lv.SWAPPED: 1, lv.TYPO: 0.8, lv.PARTIAL: 0.8, lv.SIMILAR: 0, lv.VAGUE: 0}
+CODE_BITS = {lv.EXACT: 1, lv.ALIAS: 1, lv.TYPO: 0.2, lv.PARTIAL: 0.2}
 
 
-def starting_bits(slot: Slot, naming: float) -> Array:
-    """`naming` is the field's part in naming the thing: 0 if it only describes it."""
-    kind, name, grade = KINDS[slot.field.kind], slot.comparison.name, priors.GRADE
+def _starting_bits(slot: Slot, model: Model) -> Array:
+    kind, comparison = KINDS[slot.field.kind], slot.comparison
+    names = [field.kind for field in model.fields if field.kind in (*CURVES, "record")]
     bits = np.zeros(lv.LEVELS)
-    if naming:
-        slope, even = {"grams": (P["grams"], P["g0"]), "words": (P["words"], P["w0"]), "contained": (P["contained"], P["c0"])}.get(name, (19, 0.65))
-        bits[lv.FIRST_GRADE :] = naming * slope * (grade - even)
-    elif slot.comparison.graded:
-        bits[lv.FIRST_GRADE :] = P["sec"] * kind.strength * (2 * grade - 0.8)
-    elif name == "numbers":
-        bits[[lv.EXACT, lv.PARTIAL, lv.NEAR, lv.SIMILAR, lv.DIFFERS]] = np.array([0.5, -1, -1, -6, -7]) * P["num"]
+    if kind.name in names:
+        curves = CURVES["organisation" if "organisation" in names else "title"]
+        bits[list(comparison.levels)] = -5 / len(names)
+        bits[lv.EXACT] = 5 / len(names)
+        if comparison.graded:
+            span, even = curves[comparison.name]
+            bits[lv.FIRST_GRADE :] = span * (priors.GRADE - even) * 3 / len(slot.field.weights) / len(names)
+    elif comparison.graded:
+        bits[lv.FIRST_GRADE :] = kind.strength * (2 * priors.GRADE - 0.8)
+    elif comparison.name == "numbers":
+        bits[list(NUMBER_BITS)] = list(NUMBER_BITS.values())
     else:
-        bits[[lv.EXACT, lv.ALIAS, lv.SWAPPED]] = kind.strength
-        bits[[lv.TYPO, lv.PARTIAL]] = kind.strength * (0.8 if name in ("street", "name") else 0.2)
-        bits[[lv.DIFFERS, lv.SIMILAR, lv.NEAR, lv.RIVAL]] = -0.6 * kind.strength
-        bits[lv.SIMILAR] *= name not in ("street", "name")
-        bits *= P["sec"]
+        known = WORD_BITS if comparison.name in ("street", "name") else CODE_BITS
+        bits[list(comparison.levels)] = [kind.strength * known.get(code, -0.6) for code in comparison.levels]
     return bits
 
 
 def _basis(slot: Slot) -> Array:
-    """Level x parameter. Grades share a few parameters, which keeps their weights smooth."""
+    """Level x parameter. Grades share a few parameters, a height and a rise to each knot, which keeps them smooth."""
     if not slot.comparison.graded:
         return np.eye(lv.LEVELS)[:, list(slot.comparison.levels)]
     basis = np.zeros((lv.LEVELS, len(KNOTS)))
     for knot in range(len(KNOTS)):
-        basis[lv.FIRST_GRADE :, knot] = np.interp(priors.GRADE, KNOTS, np.arange(len(KNOTS)) <= 0) if knot == 0 else np.interp(priors.GRADE, KNOTS, np.arange(len(KNOTS)) >= knot)
-    basis[lv.FIRST_GRADE :, 0] = 1
+        basis[lv.FIRST_GRADE :, knot] = np.interp(priors.GRADE, KNOTS, np.arange(len(KNOTS)) >= knot)
     return basis
 
 
@@ -63,44 +77,66 @@ def _with_bits(model: Model, slots: list[Slot], bits: list[Array], prior: float)
     for slot, own in zip(slots, bits, strict=True):
         weights.setdefault(slot.field.name, {})[slot.comparison.name] = priors.as_weights(slot, own)
     fields = tuple(field.but(weights=weights[field.name]) for field in model.fields)
-    return model.but(fields=fields, prior=round(prior, 2))
+    return model.but(fields=fields, prior=round(float(prior), 2))
+
+
+def _best_few(nodes: Nodes, pairs: Array, odds: Array, most: int) -> Array:
+    """The pairs that are among the best of either of their nodes with the other's source."""
+    left, right = unpack(pairs)
+    seats = pack(np.concatenate([left, right]), nodes.sides[np.concatenate([right, left])])
+    ranked = pl.DataFrame({"seat": seats, "odds": np.tile(odds, 2)})
+    ranks = ranked.select(pl.col("odds").rank("ordinal", descending=True).over("seat")).to_series().to_numpy()
+    return pairs[ranks.reshape(2, -1).min(axis=0) <= most]
+
+
+def _contests(nodes: Nodes, comparer: Comparer, candidates: Array) -> Array:
+    """The best pairs of the anchors, and of their best partners, whose other claims decide the anchors' contests."""
+    left, right = unpack(candidates)
+    anchored = candidates[left < ANCHORS]
+    odds = comparer.odds(anchored)
+    partners = np.zeros(len(nodes), bool)
+    partners[unpack(_best_few(nodes, anchored, odds, 1))[1]] = True
+    partners &= np.bincount(unpack(anchored)[1], odds > 1, len(nodes)) > 0
+    further = candidates[(partners[left] | partners[right]) & (left >= ANCHORS)]
+    return _best_few(nodes, np.append(anchored, further), np.append(odds, comparer.odds(further)), CONTENDERS)
+
+
+def _newton_step(design: Array, offset: Array, targets: Array, weights: Array, change: Array) -> Array:
+    """Towards the likeliest change from the starting weights. A bit of change in one weight costs a unit of doubt."""
+    doubt = np.append(0.05, np.ones(len(change) - 1))
+    chances = 1 / (1 + 2 ** -(offset + design @ change))
+    gradient = design.T @ (weights * (targets - chances)) * math.log(2) - doubt * change
+    curvature = (design.T * (weights * chances * (1 - chances))) @ design * math.log(2) ** 2 + np.diag(doubt)
+    step = np.linalg.solve(curvature, gradient)
+    moved: Array = change + step / max(1, np.abs(step).max() / 3)
+    return moved
 
 
 def fit_weights(model: Model, nodes: Nodes, comparer: Comparer, candidates: Array, answers: Answers) -> Model:
+    """With no duplicate-free sources and no answers there is nothing to learn from, and the belief stands."""
     slots = comparer.slots
-    has_record = any(field.kind == "record" for field in model.fields)
-    naming = {"title": 1 - P["rec"] * has_record, "organisation": 1 - P["rec"] * has_record, "record": P["rec"]}
-    start = [starting_bits(slot, naming.get(slot.field.kind, 0)) for slot in slots]
-    model = _with_bits(model, slots, start, P["prior"])
-    if not (nodes.sides >= 0).all() or len(candidates) < 50:
+    start = [_starting_bits(slot, model) for slot in slots]
+    one_to_one = nodes.sides.min(initial=0) >= 0 and len(candidates) >= 50
+    model = _with_bits(model, slots, start, ONE_TO_ONE_BITS * one_to_one)
+    rivals = _contests(nodes, comparer.reweighed(model), candidates) if one_to_one else candidates[:0]
+    if not len(rivals) + len(answers.pairs):
         return model
 
-    levels, shares = comparer.levels(candidates)
-    offset = sum(bits[levels[:, at]] for at, bits in enumerate(start)) + P["prior"]
-    left, right = unpack(candidates)
-    keep = np.zeros(len(candidates), bool)
-    import polars as pl
-    df = pl.DataFrame({"l": np.concatenate([left, right]), "s": nodes.sides[np.concatenate([right, left])], "o": np.tile(offset, 2)})
-    rank = df.select(pl.col("o").rank("ordinal", descending=True).over("l", "s")).to_series().to_numpy().reshape(2, -1).min(0)
-    keep = rank <= P.get("top", 8)
-    pairs, levels, offset = candidates[keep], levels[keep], offset[keep]
+    levels = comparer.levels(np.append(rivals, answers.pairs))[0].T
     bases = [_basis(slot) for slot in slots]
-    step = max(1, len(pairs) // SAMPLE)
-    design = np.column_stack([np.ones(len(pairs)), *(basis[levels[:, at]] for at, basis in enumerate(bases))]).astype(np.float32)
-    d = design[::step].astype(float)
-    theta, boost = np.zeros(design.shape[1]), 0.0
-    stiffness = np.full(len(theta), P.get("stiff", 1.0))
-    stiffness[0] = 0.05
-    for _ in range(int(P.get("rounds", 10))):
-        odds = contest(nodes.sides, pairs, 2 ** (offset + design @ theta + boost), 8)
-        target = odds / (1 + odds)
-        boost = one_to_one_boost(nodes, pairs, target)
+    offset = np.sum([bits[own] for bits, own in zip(start, levels, strict=True)], axis=0) + model.prior
+    design = np.column_stack([np.ones(len(offset)), *(basis[own] for basis, own in zip(bases, levels, strict=True))])
+    anchored = unpack(rivals)[0] < ANCHORS
+    weights = np.append(anchored, np.full(len(answers.pairs), float(ANSWER_PAIRS)))
+    sampled = 1 - max(0, 1 - ANCHORS / len(nodes)) ** 2
+
+    change, boost = np.zeros(design.shape[1]), 0.0
+    for _ in range(ROUNDS):
+        odds = contest(nodes.sides, rivals, 2 ** (offset + design @ change + boost)[: len(rivals)], rounds=8)
+        chances = odds / (1 + odds)
+        boost = one_to_one_boost(nodes, rivals[anchored], chances[anchored], 1 / sampled)
         for _ in range(3):
-            p = 1 / (1 + 2 ** -(offset[::step] + d @ theta))
-            gradient = d.T @ (target[::step] - p) * math.log(2) - stiffness * theta
-            move = np.linalg.solve((d.T * (p * (1 - p))) @ d * math.log(2) ** 2 + np.diag(stiffness), gradient)
-            theta += move / max(1, np.abs(move).max() / 3)
-    changes = np.split(theta[1:], np.cumsum([basis.shape[1] for basis in bases])[:-1])
-    bits = [own + basis @ change for own, basis, change in zip(start, bases, changes, strict=True)]
-    if P.get("v"): print(boost, theta[0], target.sum())
-    return _with_bits(model, slots, bits, P["prior"] + theta[0] + boost)
+            change = _newton_step(design, offset, np.append(chances, answers.same), weights, change)
+    changes = np.split(change[1:], np.cumsum([basis.shape[1] for basis in bases])[:-1])
+    bits = [own + basis @ moved for own, basis, moved in zip(start, bases, changes, strict=True)]
+    return _with_bits(model, slots, bits, model.prior + change[0] + boost)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
 import polars as pl
 from numba.core import event
@@ -24,6 +25,9 @@ Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
+
+# Numba compiles a helper again for each width of integer that it is called with, so places are widened first.
+wide = cast(Callable[[Any], int], np.int64)
 
 
 @cache

@@ -187,6 +187,17 @@ def _measured(comparison: int, x: Array, y: Array) -> int:
 
 
 @helper
+def word_levels(values: Values, a: int, b: int) -> tuple[int, int]:
+    """How much of each text is found in the other: the lesser share (WORDS), and the greater (CONTAINED)."""
+    if a == b:
+        return _grade(1.0), _grade(1.0)
+    x, y = text_of(values, a), text_of(values, b)
+    (x_tags, x_weights), (y_tags, y_weights) = tags_of(values, a), tags_of(values, b)
+    one, other = coverage(x, x_tags, x_weights, y, y_tags), coverage(y, y_tags, y_weights, x, x_tags)
+    return _grade(min(one, other)), _grade(max(one, other))
+
+
+@helper
 def level_of(values: Values, comparison: int, a: int, b: int) -> int:
     """Compare two values, given by their places in `values`."""
     if comparison == EQUAL:
@@ -209,7 +220,4 @@ def level_of(values: Values, comparison: int, a: int, b: int) -> int:
     (x_tags, x_weights), (y_tags, y_weights) = tags_of(values, a), tags_of(values, b)
     if comparison == GRAMS:
         return _grade(cosine(x_tags, x_weights, y_tags, y_weights))
-    if comparison == WORDS or comparison == CONTAINED:
-        one, other = coverage(x, x_tags, x_weights, y, y_tags), coverage(y, y_tags, y_weights, x, x_tags)
-        return _grade(min(one, other) if comparison == WORDS else max(one, other))
     return _measured(comparison, x_weights, y_weights)

@@ -1,18 +1,30 @@
 """From scored pairs to entities."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from onefold.kernels.hashing import mix
-from onefold.kernels.jit import Array, helper, kernel
+from onefold.kernels.jit import Array, helper, kernel, wide
 from onefold.kernels.levels import MISSING, VAGUE
-from onefold.kernels.scoring import Scorer, compare_field, odds_of, ratio_of
+from onefold.kernels.scoring import Scorer, compare_nodes, odds_of, ratio_of
 
 # Odds that no score reaches, for pairs that a rule or a person has settled.
 SUREST, RULED, DECIDED = 2.0**100, 2.0**110, 2.0**120
 SPOKESMEN = 8  # members that speak for an entity, so that a merge costs the same at any size
+
+LINK = np.dtype(
+    [
+        ("left", "i4"),
+        ("right", "i4"),
+        ("odds", "f4"),  # of the two nodes by themselves, given their rivals
+        ("unrivalled", "f4"),  # the factor that the rivals cost
+        ("whole", "f4"),  # of their two entities, when last offered; 0 if those may not merge
+        ("reach", "f4"),  # the pairs of nodes between those entities
+        ("turn", "i4"),  # if it joined them, how many merges its group had seen by then, counting this one; else 0
+    ]
+)
 
 
 class Forest(NamedTuple):
@@ -29,6 +41,9 @@ class Forest(NamedTuple):
 
 
 class Scratch(NamedTuple):
+    levels: Array
+    shares: Array
+    pools: Array  # field x (exact or vague) x (count, sum of ratios, sum of their logs)
     ratios: Array
     terms: Array
     seen_keys: Array  # remembers recent scores of two entities; it saves time and changes no answer
@@ -47,49 +62,56 @@ def root_of(parent: Array, node: int) -> int:
 def connect(left: Array, right: Array, parent: Array) -> None:
     """Label each node with the smallest node that the pairs connect it to."""
     for pair in range(len(left)):
-        a, b = root_of(parent, int(left[pair])), root_of(parent, int(right[pair]))
+        a, b = root_of(parent, wide(left[pair])), root_of(parent, wide(right[pair]))
         parent[max(a, b)] = min(a, b)
     for node in range(len(parent)):
         parent[node] = parent[parent[node]]
 
 
 @helper
-def _pooled_ratio(scorer: Scorer, following: Array, field: int, a: int, b: int, tune: Array) -> float:
-    """One field's evidence for two entities: the mean over their members, so many tries earn nothing."""
-    total = vague_total = logs = 0.0
-    count = vague_count = 0
+def _holders(scorer: Scorer, following: Array, member: int, field: int) -> int:
+    count = 0
+    for _ in range(SPOKESMEN):
+        if member >= 0:
+            count += scorer.codes[member, field] >= 0
+            member = wide(following[member])
+    return count
+
+
+@helper
+def _pool(scorer: Scorer, following: Array, scratch: Scratch, a: int, b: int) -> None:
+    """Each field's evidence for two entities, from every pair of their spokesmen."""
+    pools = scratch.pools
+    pools[:] = 0
     left = a
-    na = nb = 0
     for _ in range(SPOKESMEN):
         right = b
-        row = 0
         for _ in range(SPOKESMEN):
-            level, share = compare_field(scorer, field, min(left, right), max(left, right))
-            if level == VAGUE:
-                vague_total, vague_count = vague_total + ratio_of(scorer, field, level, share), vague_count + 1
-            elif level != MISSING:
-                r = ratio_of(scorer, field, level, share)
-                total, count = total + r, count + 1
-                if tune[0] > 0:
-                    logs += math.log(r)
-                row += 1
-            right = following[right]
-            if right < 0:
+            if left < 0 or right < 0:
                 break
-        na += row > 0
-        nb = max(nb, row)
-        left = following[left]
-        if left < 0:
-            break
-    # An initial fits both John and Jane. It counts only while no full names can be compared.
-    if count:
-        r = total / count
-        if tune[0] > 0:
-            r = r ** (1 - tune[0]) * math.exp(logs / count * tune[0])
-        if r < 1:
-            r = r ** (1 + tune[1] * math.log2(min(na, nb)))
-        return r
-    return vague_total / vague_count if vague_count else 1.0
+            compare_nodes(scorer, min(left, right), max(left, right), scratch.levels, scratch.shares)
+            for field in range(len(pools)):
+                level = scratch.levels[field]
+                if level != MISSING:
+                    ratio = ratio_of(scorer, field, level, scratch.shares[field])
+                    pool = pools[field, wide(level == VAGUE)]
+                    pool[0], pool[1], pool[2] = pool[0] + 1, pool[1] + ratio, pool[2] + math.log(ratio)
+            right = wide(following[right])
+        left = wide(following[left]) if left >= 0 else left
+
+    for field in range(len(pools)):
+        # An initial fits both John and Jane. It counts only while no full names can be compared.
+        count, total, logs = pools[field, wide(pools[field, 0, 0] == 0)]
+        ratio = 1.0
+        if count:
+            # Mostly the mean, so one good agreement tells but many tries earn nothing; partly the typical pair.
+            bits = 0.75 * math.log(total / count) + 0.25 * logs / count
+            if bits < 0 and count > 1:
+                # A slip is seldom made twice, so a difference that several members confirm weighs more.
+                confirmed = min(_holders(scorer, following, a, field), _holders(scorer, following, b, field))
+                bits *= 1 + 0.5 * math.log2(max(confirmed, 1))
+            ratio = math.exp(bits)
+        scratch.ratios[field] = ratio
 
 
 @helper
@@ -124,13 +146,12 @@ def _barred(forest: Forest, a: int, b: int) -> bool:
 
 
 @helper
-def _entity_odds(scorer: Scorer, forest: Forest, scratch: Scratch, a: int, b: int, tune: Array) -> float:
-    key = mix(mix(np.uint64((a << 32) | b)) + np.uint64((int(forest.size[a]) << 32) | forest.size[b]))
-    slot = np.int64(key) & (len(scratch.seen_keys) - 1)
+def _entity_odds(scorer: Scorer, forest: Forest, scratch: Scratch, a: int, b: int) -> float:
+    key = mix(mix(np.uint64((a << 32) | b)) + np.uint64((wide(forest.size[a]) << 32) | forest.size[b]))
+    slot = wide(key) & (len(scratch.seen_keys) - 1)
     if scratch.seen_keys[slot] != key:
-        for field in range(len(scratch.ratios)):
-            scratch.ratios[field] = _pooled_ratio(scorer, forest.following, field, a, b, tune)
-        scratch.seen_keys[slot], scratch.seen_odds[slot] = key, odds_of(scorer, scratch.ratios, scratch.terms) * (float(forest.size[a]) * forest.size[b]) ** tune[2]
+        _pool(scorer, forest.following, scratch, a, b)
+        scratch.seen_keys[slot], scratch.seen_odds[slot] = key, odds_of(scorer, scratch.ratios, scratch.terms)
     return float(scratch.seen_odds[slot])
 
 
@@ -138,14 +159,14 @@ def _entity_odds(scorer: Scorer, forest: Forest, scratch: Scratch, a: int, b: in
 def _join(forest: Forest, a: int, b: int) -> None:
     """Merge entity b into a, the smaller node, keeping the smallest members at the front."""
     following = forest.following
-    tail, x, y = a, int(following[a]), b
+    tail, x, y = a, wide(following[a]), b
     for _ in range(SPOKESMEN - 1):
         if y >= 0 and (x < 0 or y < x):
-            following[tail], tail, y = y, y, int(following[y])
+            following[tail], tail, y = y, y, wide(following[y])
         elif x >= 0:
-            following[tail], tail, x = x, x, int(following[x])
+            following[tail], tail, x = x, x, wide(following[x])
     if x >= 0:
-        following[tail], tail = x, int(forest.last[a])
+        following[tail], tail = x, wide(forest.last[a])
     following[tail] = y
     forest.last[a] = forest.last[b] if y >= 0 else tail
     forest.parent[b] = a
@@ -156,42 +177,32 @@ def _join(forest: Forest, a: int, b: int) -> None:
             forest.marks[a, rule] = forest.marks[b, rule]
 
 
-@kernel
-def merge(
-    scorer: Scorer,
-    forest: Forest,
-    scratch: Scratch,
-    starts: Array,
-    ends: Array,
-    left: Array,
-    right: Array,
-    odds: Array,
-    bars: Array,
-    merged_at: Array,
-    merged_odds: Array,
-    tune: Array,
-) -> None:
-    """Offer the pairs in turn, and merge their entities if the two as wholes clear the bar.
+@helper
+def _offer(scorer: Scorer, forest: Forest, scratch: Scratch, link: Any, bar: float) -> bool:
+    x, y = root_of(forest.parent, wide(link["left"])), root_of(forest.parent, wide(link["right"]))
+    if x == y:
+        return False
+    a, b, odds = min(x, y), max(x, y), float(link["odds"])
+    if _barred(forest, a, b) or (odds < DECIDED and _marked_apart(forest.marks, a, b)):
+        odds = 0.0
+    elif odds < RULED and forest.size[a] + forest.size[b] > 2:
+        odds = min(_entity_odds(scorer, forest, scratch, a, b), SUREST) * link["unrivalled"]
+    link["whole"], link["reach"] = odds, float(forest.size[a]) * forest.size[b]
+    if odds > bar:
+        _join(forest, a, b)
+    return odds > bar
 
-    Each bar is held until nothing changes. For each pair that merges,
-    `merged_at` gets its turn and `merged_odds` the entities' odds.
-    """
-    for group in range(len(starts)):
+
+@kernel
+def merge(scorer: Scorer, forest: Forest, scratch: Scratch, links: Array, spans: Array, bars: Array) -> None:
+    """Offer each span's links in turn. Each bar is held until no more entities merge."""
+    for span in spans:
         turn = 0
         for bar in bars:
             before = -1
             while before != turn:
                 before = turn
-                for pair in range(starts[group], ends[group]):
-                    x, y = root_of(forest.parent, int(left[pair])), root_of(forest.parent, int(right[pair]))
-                    if x == y:
-                        continue
-                    a, b, whole = min(x, y), max(x, y), float(odds[pair])
-                    if _barred(forest, a, b) or (whole < DECIDED and _marked_apart(forest.marks, a, b)):
-                        continue
-                    if whole < RULED and forest.size[a] + forest.size[b] > 2:
-                        whole = _entity_odds(scorer, forest, scratch, a, b, tune)
-                    if whole > bar:
-                        _join(forest, a, b)
+                for at in range(span[0], span[1]):
+                    if _offer(scorer, forest, scratch, links[at], bar):
                         turn += 1
-                        merged_at[pair], merged_odds[pair] = turn, whole
+                        links[at]["turn"] = turn

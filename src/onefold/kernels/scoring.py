@@ -8,12 +8,24 @@ group with some chance.
 import math
 from typing import NamedTuple
 
-from onefold.kernels.jit import Array, helper, kernel
-from onefold.kernels.levels import DIFFERS, MISSING, SWAPPED, Values, level_of, text_of
+import numpy as np
+
+from onefold.kernels.jit import Array, helper, kernel, wide
+from onefold.kernels.levels import CONTAINED, DIFFERS, MISSING, SWAPPED, WORDS, Values, level_of, text_of, word_levels
 from onefold.kernels.strings import edits
 
-FIELD = [("comparison", "i4"), ("partner", "i4"), ("ends_group", "?"), ("rare_share", "f8")]
-LEVEL = [("ratio", "f8"), ("by_share", "?")]
+FIELD = np.dtype(
+    [
+        ("comparison", "i8"),
+        ("partner", "i8"),  # the field that this one's values get typed into by mistake, or -1
+        ("rare_share", "f8"),
+        ("has_shares", "?"),
+        ("follows_words", "?"),  # the field before is the same text by WORDS, which finds CONTAINED on the way
+        ("ends_group", "?"),
+    ],
+    align=True,
+)
+LEVEL = np.dtype([("ratio", "f8"), ("by_share", "?")], align=True)
 
 
 class Scorer(NamedTuple):
@@ -21,7 +33,7 @@ class Scorer(NamedTuple):
 
     codes: Array  # node x field: a place in `values`, or -1
     values: Values
-    fields: Array  # of FIELD; values may be typed into the `partner` field by mistake
+    fields: Array  # of FIELD
     levels: Array  # field x level, of LEVEL; with `by_share`, the ratio is divided by the value's frequency
     priors: Array  # odds against strangers: of a match, then of each look-alike
     sharing: Array  # look-alike x field: the chance of sharing the group that this field ends
@@ -36,22 +48,30 @@ def _crosses(values: Values, a: int, b: int) -> bool:
 
 
 @helper
-def compare_field(scorer: Scorer, field: int, left: int, right: int) -> tuple[int, float]:
-    """The level of one field for two nodes, and the larger frequency of the two values."""
-    codes, values, spec = scorer.codes, scorer.values, scorer.fields[field]
-    a, b = codes[left, field], codes[right, field]
-    level = MISSING if a < 0 or b < 0 else level_of(values, spec["comparison"], a, b)
-    partner = spec["partner"]
-    if partner >= 0 and (level == DIFFERS or level == MISSING):
-        c, d = codes[left, partner], codes[right, partner]
-        if c != d:
+def compare_nodes(scorer: Scorer, left: int, right: int, levels: Array, shares: Array) -> None:
+    """The level of each field for two nodes, and the larger frequency of its two values."""
+    values, own, other = scorer.values, scorer.codes[left], scorer.codes[right]
+    contained = MISSING
+    for field in range(len(levels)):
+        spec, a, b = scorer.fields[field], wide(own[field]), wide(other[field])
+        if a < 0 or b < 0:
+            level = MISSING
+        elif spec["comparison"] == WORDS:
+            level, contained = word_levels(values, a, b)
+        elif spec["comparison"] == CONTAINED:
+            level = contained if spec["follows_words"] else word_levels(values, a, b)[1]
+        else:
+            level = level_of(values, spec["comparison"], a, b)
+        partner = spec["partner"]
+        if partner >= 0 and (level == DIFFERS or level == MISSING) and own[partner] != other[partner]:
+            c, d = wide(own[partner]), wide(other[partner])
             forward, backward = _crosses(values, a, d), _crosses(values, b, c)
             # When only one value has moved, only one of the two fields may count it.
             if (forward and backward) or (partner < field and (forward or backward)):
                 level, a, b = SWAPPED, a if forward else b, d if forward else c
-    if level == MISSING or level == DIFFERS:
-        return level, 0.0
-    return level, max(values.entries[a]["share"], values.entries[b]["share"])
+        levels[field], shares[field] = level, 0
+        if spec["has_shares"] and level != MISSING and level != DIFFERS:
+            shares[field] = max(values.entries[a]["share"], values.entries[b]["share"])
 
 
 @helper
@@ -74,7 +94,7 @@ def odds_of(scorer: Scorer, ratios: Array, terms: Array) -> float:
             # The strongest evidence each way counts in full, the rest a quarter.
             ratio = best * worst
             if ratio != product:
-                ratio *= (product / ratio) ** (scorer.sharing[-1, 0] if product > ratio else scorer.sharing[-1, 1])
+                ratio *= math.sqrt(math.sqrt(product / ratio))
             ratios[field] = ratio
             terms[0] *= ratio
             for rank in range(1, len(terms)):
@@ -89,13 +109,12 @@ def odds_of(scorer: Scorer, ratios: Array, terms: Array) -> float:
 @kernel
 def compare_pairs(scorer: Scorer, left: Array, right: Array, levels: Array, shares: Array) -> None:
     for pair in range(len(left)):
-        for field in range(len(scorer.fields)):
-            levels[pair, field], shares[pair, field] = compare_field(scorer, field, int(left[pair]), int(right[pair]))
+        compare_nodes(scorer, wide(left[pair]), wide(right[pair]), levels[pair], shares[pair])
 
 
 @kernel
 def weigh_pairs(scorer: Scorer, levels: Array, shares: Array, ratios: Array, terms: Array, odds: Array) -> None:
     for pair in range(len(odds)):
         for field in range(len(scorer.fields)):
-            ratios[pair, field] = ratio_of(scorer, field, int(levels[pair, field]), float(shares[pair, field]))
+            ratios[pair, field] = ratio_of(scorer, field, levels[pair, field], shares[pair, field])
         odds[pair] = odds_of(scorer, ratios[pair], terms[pair])

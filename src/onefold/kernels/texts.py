@@ -131,7 +131,11 @@ def _credit(text: Array, start: int, end: int, other: Array) -> float:
         at = other_end + 1
     if len(word) >= 3 and occurs(word, other):
         return 0.9
-    if best < 0.8 and not has_digit and ((3 <= len(word) <= 5 and _is_acronym(word, other)) or _in_acronym(text, start, other)):
+    if (
+        best < 0.8
+        and not has_digit
+        and ((3 <= len(word) <= 5 and _is_acronym(word, other)) or _in_acronym(text, start, other))
+    ):
         return 0.8
     return best
 

@@ -19,7 +19,6 @@ from onefold.match.derive import unpack
 from onefold.match.nodes import Nodes
 from onefold.model import Field, Model, Vocabulary
 
-ALPHA = [0.0, 0.25]
 RARE_TOKEN_COUNT = 3  # what a token that is not in the vocabulary is taken to occur in
 
 
@@ -143,11 +142,15 @@ def _tables(model: Model) -> tuple[Array, Array, Array, Array]:
     levels["ratio"] = 1
     for at, (field, comparison) in enumerate(columns):
         partner = part_name(field.name, field.kind, KINDS[field.kind].partner or "")
-        ends_group = at + 1 == len(columns) or columns[at + 1].field.group != field.group or field.group == field.name and not model.people
-        fields[at] = comparison.code, places.get((partner, comparison.name), -1), ends_group, field.rare
+        follows_words = places.get((field.name, "words")) == at - 1
+        # A thing's comparisons add up, because their weights were learned together.
+        alone = field.group == field.name and not model.people
+        ends_group = alone or at + 1 == len(columns) or columns[at + 1].field.group != field.group
+        partner_place = places.get((partner, comparison.name), -1)
+        fields[at] = comparison.code, partner_place, field.rare, bool(field.frequencies), follows_words, ends_group
         for code, level in comparison.levels.items():
             typical = field.typical if level.by_share else None
             levels[at, code] = 2 ** field.weights[comparison.name].get(level.name, 0) * (typical or 1), bool(typical)
     priors = 2 ** np.array([model.prior, *(other.prior for other in model.look_alikes)])
     sharing = np.array([[other.sharing.get(slot.field.group, 0.0) for slot in columns] for other in model.look_alikes])
-    return fields, levels, priors, np.vstack([sharing.reshape(len(model.look_alikes), len(columns)), np.resize(ALPHA, (1, len(columns)))])
+    return fields, levels, priors, sharing.reshape(len(model.look_alikes), len(columns))

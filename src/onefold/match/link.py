@@ -11,15 +11,14 @@ from onefold.columns import hash_rows
 from onefold.kernels import linking
 from onefold.kernels.jit import Array, each
 from onefold.match.compare import Comparer
+from onefold.match.contest import contest
 from onefold.match.derive import pack, unpack
 from onefold.match.nodes import Nodes
-from onefold.match.contest import contest
 from onefold.model import Model
 
 # Entities merge at these multiples of the threshold's odds in turn, so that the sure merges inform the doubtful.
 RUNGS = np.array([1000.0, 30.0, 1.0])
-FAINTEST = 0.02  # a pair below this multiple of the threshold's odds is never a reason to try two entities
-TUNE = np.array([0.0, 0.0, 0.0])
+FAINTEST = 0.1  # a pair below this multiple of the threshold's odds is no reason to try two entities
 
 
 class Answers(NamedTuple):
@@ -32,10 +31,7 @@ class Answers(NamedTuple):
 @dataclass(frozen=True)
 class Linked:
     entities: Array  # of each node: its entity's smallest node
-    pairs: Array  # those that were tried, best first
-    odds: Array  # of each pair by itself; infinite for a must-link
-    merged_at: Array  # of a pair that joined two entities: its turn among its neighbours; else 0
-    merged_odds: Array  # of the two entities that it joined
+    links: Array  # of LINK: the pairs that were tried, group by group and best first
 
 
 def as_odds(probability: float) -> float:
@@ -52,44 +48,47 @@ def _ruled(nodes: Nodes, fields: Sequence[str]) -> Array:
     return np.concatenate([pack(members, members)[nodes.copies[members] > 1], *chained])
 
 
-def link(nodes: Nodes, comparer: Comparer, model: Model, pairs: Array, odds: Array, answers: Answers) -> Linked:
-    """Merge best first. Two entities are scored as wholes, with all their members' values."""
-    bar = as_odds(model.threshold)
-    faint = odds <= min(bar, 1) * FAINTEST
-    pairs, odds = pairs[~faint], odds[~faint]
-    odds = contest(nodes.sides, pairs, odds).astype(np.float32)
+def _links(nodes: Nodes, model: Model, pairs: Array, odds: Array, answers: Answers) -> tuple[Array, Array]:
+    """The links to try, and the span of each connected group of them."""
+    contested = contest(nodes.sides, pairs, odds)
     settled = [(answers.pairs[answers.same], linking.DECIDED)]
     settled += [(_ruled(nodes, fields), linking.RULED) for fields in model.must_match]
-    pairs = np.concatenate([*(own for own, _ in settled), pairs])
-    odds = np.concatenate([*(np.full(len(own), sure, np.float32) for own, sure in settled), odds])
-    left, right = unpack(pairs)
+    links = np.zeros(len(pairs) + sum(len(own) for own, _ in settled), linking.LINK)
+    links["left"], links["right"] = left, right = unpack(np.concatenate([pairs, *(own for own, _ in settled)]))
+    links["odds"] = np.concatenate([contested, *(np.full(len(own), sure, np.float32) for own, sure in settled)])
+    links["unrivalled"][: len(pairs)] = contested / odds
 
     groups = np.arange(len(nodes), dtype=np.int32)
     linking.connect(left, right, groups)
-    # Group by group, which keeps each one's records in the cache, and best first within a group.
-    order = np.argsort(pack(groups[left], ~odds.view(np.int32) & 0x7FFFFFFF), kind="stable")
-    pairs, odds, left, right = pairs[order], odds[order], left[order], right[order]
-    starts = np.flatnonzero(np.diff(groups[left], prepend=-1))
+    # Positive floats sort as their bits do.
+    order = np.argsort(pack(groups[left], ~links["odds"].view(np.int32) & 0x7FFFFFFF), kind="stable")
+    starts = np.flatnonzero(np.diff(groups[left[order]], prepend=-1))
+    return links.take(order), np.column_stack([starts, np.append(starts, len(links))[1:]])
 
+
+def link(nodes: Nodes, comparer: Comparer, model: Model, pairs: Array, odds: Array, answers: Answers) -> Linked:
+    """Merge best first. Two entities are scored as wholes, with all their members' values."""
+    bar = as_odds(model.threshold)
+    worth_trying = odds > min(bar, 1) * FAINTEST
+    links, spans = _links(nodes, model, pairs[worth_trying], odds[worth_trying], answers)
     forest = _forest(nodes, answers.pairs[~answers.same], model.never_match)
-    merged_at, merged_odds = np.zeros(len(pairs), np.int32), np.zeros(len(pairs), np.float32)
+    width, threads = len(comparer.slots), pl.thread_pool_size()
 
-    def merge(own: Array) -> None:
+    def merge(thread: int) -> None:
         scratch = linking.Scratch(
-            np.empty(len(comparer.slots)),
-            np.empty(len(comparer.scorer.priors)),
-            np.zeros(1 << 18, np.uint64),
-            np.empty(1 << 18),
+            levels=np.empty(width, np.uint8),
+            shares=np.empty(width, np.float32),
+            pools=np.empty((width, 2, 3)),
+            ratios=np.empty(width),
+            terms=np.empty(len(comparer.scorer.priors)),
+            seen_keys=np.zeros(1 << 16, np.uint64),
+            seen_odds=np.empty(1 << 16),
         )
-        ends = np.append(starts, len(pairs))[own + 1]
-        linking.merge(
-            comparer.scorer, forest, scratch, starts[own], ends, left, right, odds, bar * RUNGS, merged_at, merged_odds, TUNE
-        )
+        linking.merge(comparer.scorer, forest, scratch, links, spans[thread::threads].copy(), bar * RUNGS)
 
-    threads = pl.thread_pool_size()
-    each(merge, [np.arange(first, len(starts), threads) for first in range(threads)])
-    linking.connect(left[:0], right[:0], forest.parent)
-    return Linked(forest.parent, pairs, odds, merged_at, merged_odds)
+    each(merge, range(threads))
+    linking.connect(*unpack(pairs[:0]), forest.parent)
+    return Linked(forest.parent, links)
 
 
 def _forest(nodes: Nodes, different: Array, never_match: Sequence[str]) -> linking.Forest:
@@ -101,4 +100,6 @@ def _forest(nodes: Nodes, different: Array, never_match: Sequence[str]) -> linki
     marks = np.empty((len(nodes), len(never_match)), np.int32)
     for rule, name in enumerate(never_match):
         marks[:, rule] = nodes.columns[name].codes
-    return linking.Forest(alone, np.ones_like(alone), np.full_like(alone, -1), alone.copy(), nodes.sides, apart, marks, bound)
+    return linking.Forest(
+        alone, np.ones_like(alone), np.full_like(alone, -1), alone.copy(), nodes.sides, apart, marks, bound
+    )

@@ -18,7 +18,7 @@ class Nodes:
     of_record: Array
     records: Array  # every record, node by node
     copies: Array  # how many records each node stands for
-    sources: Array  # of a node's first record
+    firsts: Array  # one of them
     sides: Array  # the node's source if that is duplicate-free, else -1
 
     def __len__(self) -> int:
@@ -51,6 +51,6 @@ def collapse(columns: Fields, identities: Array, sources: Array, duplicate_free:
         of_record,
         records.astype(np.int32),
         np.diff(np.flatnonzero(starts), append=count).astype(np.int32),
-        sources[firsts],
+        firsts.astype(np.int32),
         sides[firsts],
     )

@@ -76,5 +76,6 @@ class Model(Frozen):
     prior: float = 0.0
     look_alikes: tuple[LookAlike, ...] = ()
     threshold: float = 0.5
+    weak: bool = False  # whether the fields say too little for a reliable match
     must_match: tuple[tuple[str, ...], ...] = ()  # records that agree on all the fields of one list are one entity
     never_match: tuple[str, ...] = ()  # entities that differ in any of these fields stay apart

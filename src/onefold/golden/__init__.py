@@ -1,0 +1,1 @@
+"""Golden records: one value for each column of each entity."""

@@ -1,0 +1,51 @@
+"""The columns of the master table, and which of them must come from one record together."""
+
+from dataclasses import dataclass
+
+from onefold.fields import KINDS
+from onefold.model import Layout, Reading
+
+
+@dataclass
+class MasterColumn:
+    name: str
+    originals: list[str | None]  # its column in each source
+    field: str | None = None  # whose standardised values decide which spellings are the same
+    unit: str | None = None  # columns of one unit, such as an address, survive as a whole
+
+
+def _unit(reading: Reading) -> str | None:
+    if KINDS[reading.kind].group == "address":
+        return reading.field.rpartition("_")[0] + " address"
+    whole_in_parts = len(reading.columns) > 1 and reading.kind in ("birth_date", "date")
+    return reading.field if whole_in_parts else None
+
+
+def master_columns(layouts: list[Layout]) -> list[MasterColumn]:
+    """Columns that fill one field, or have one header, become one, named as in the first source."""
+    columns: list[MasterColumn] = []
+    by_field: dict[str, MasterColumn] = {}
+    by_name: dict[str, MasterColumn] = {}
+    for at, layout in enumerate(layouts):
+        readings = {name: r for r in reversed(layout.readings) if r.kind != "record" for name in r.columns}
+        for name in layout.columns:
+            if name == layout.id:
+                continue
+            reading = readings.get(name)
+            alone = (
+                reading is not None
+                and len(reading.columns) == 1
+                and sum(r.field == reading.field for r in layout.readings) == 1
+            )
+            field = reading.field if reading and alone else None
+            known = [by_field.get(field or ""), by_name.get(name)]
+            column = next((column for column in known if column and column.originals[at] is None), None)
+            if column is None:
+                column = MasterColumn(name, [None] * len(layouts), field, _unit(reading) if reading else None)
+                columns.append(column)
+            column.originals[at] = name
+            column.field = field if column.field == field else None
+            by_name.setdefault(name, column)
+            if field:
+                by_field.setdefault(field, column)
+    return columns

@@ -1,0 +1,80 @@
+"""How far to trust a result, judged without truth: the doubtful pairs, and estimates of precision and recall."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from onefold.kernels.jit import Array
+from onefold.kernels.linking import RULED
+from onefold.match.derive import pack, unpack
+from onefold.match.entities import Entities, as_probability, best_links, inside
+from onefold.match.link import Answers, Linked, as_odds
+from onefold.match.nodes import Nodes
+
+DOUBT = 9  # odds within this factor of the threshold's are doubtful
+MOST_DOUBTS = 10_000
+
+
+class Estimate(NamedTuple):
+    """Over pairs of records. Each is None when no pair bears on it."""
+
+    precision: float | None
+    recall: float | None
+
+
+def _near_misses(linked: Linked) -> Array:
+    """The best link between each two entities that stayed apart."""
+    links = linked.links[~inside(linked)]
+    a, b = linked.entities[links["left"]], linked.entities[links["right"]]
+    return links[np.unique(pack(np.minimum(a, b), np.maximum(a, b)), return_index=True)[1]]
+
+
+def estimate(nodes: Nodes, linked: Linked, found: Entities) -> Estimate:
+    """Each merge and each near miss is right with the probability that the model gave it."""
+    merges, misses = linked.links[linked.links["turn"] > 0], _near_misses(linked)
+    repeated = np.setdiff1d(np.flatnonzero(nodes.copies > 1), found.loose, assume_unique=True)
+    identical = as_probability(found.best_odds[nodes.firsts[repeated]])
+    right = float((as_probability(merges["whole"]) * merges["reach"]).sum() + identical.sum())
+    made = float(merges["reach"].sum(dtype=float)) + len(repeated)
+    missed = float((as_probability(misses["whole"]) * misses["reach"]).sum() + as_probability(found.loose_odds).sum())
+    return Estimate(right / made if made else None, right / (right + missed) if right + missed else None)
+
+
+def doubts(nodes: Nodes, linked: Linked, found: Entities, threshold: float, answers: Answers) -> pl.DataFrame:
+    """Pairs of records (`left`, `right`, `score`, `linked`, `reason`), those whose answer would teach most first."""
+    bar, links = as_odds(threshold), linked.links
+    weak = links[(links["turn"] > 0) & (links["whole"] < bar * DOUBT)]
+    misses = _near_misses(linked)
+    answered = np.sort(linked.entities[np.array(unpack(answers.pairs))], axis=0)
+    ends = np.sort([linked.entities[misses["left"]], linked.entities[misses["right"]]], axis=0)
+    misses = misses[~np.isin(pack(*ends), pack(*answered))]
+    close = misses["whole"] > bar / DOUBT
+    own = best_links(links, links["odds"] * inside(linked), len(nodes))
+    weaker_hold = np.minimum(own[misses["left"]], own[misses["right"]])
+    torn = ~close & (misses["odds"] > bar) & (misses["odds"] > weaker_hold / DOUBT) & (misses["odds"] < RULED)
+
+    def pairs(some: Array, odds: Array, reason: str) -> pl.DataFrame:
+        ends = {end: nodes.firsts[some[end]] for end in ("left", "right")}
+        table = {**ends, "score": as_probability(odds), "linked": some["turn"] > 0, "reach": some["reach"]}
+        return pl.DataFrame(table).with_columns(reason=pl.lit(reason))
+
+    copies = np.cumsum(nodes.copies, dtype=np.int64)[found.loose]
+    twins = {"left": nodes.records[copies - 2], "right": nodes.records[copies - 1]}
+    identical = pl.DataFrame({**twins, "score": as_probability(found.loose_odds)}).filter(
+        found.loose_odds > bar / DOUBT
+    )
+    table = pl.concat(
+        [
+            pairs(weak, weak["whole"], "linked on weak evidence"),
+            pairs(misses[close], misses["whole"][close], "almost linked"),
+            pairs(
+                misses[torn], misses["odds"][torn] / (1 + weaker_hold[torn]), "these fit, but their entities conflict"
+            ),
+            identical.with_columns(
+                linked=False, reach=pl.lit(1, pl.Float32), reason=pl.lit("identical, but too little to go on")
+            ),
+        ]
+    )
+    worth = pl.col("score") * (1 - pl.col("score")) * pl.col("reach").sqrt()
+    return table.sort(worth, descending=True, maintain_order=True).head(MOST_DOUBTS).drop("reach")

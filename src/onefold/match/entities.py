@@ -1,0 +1,80 @@
+"""What linking means for each record: its entity, how sure that is, and which pairs deserve a second look."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from onefold.columns import as_hex
+from onefold.kernels.jit import Array
+from onefold.kernels.linking import DECIDED, RULED
+from onefold.match.compare import Comparer
+from onefold.match.derive import pack
+from onefold.match.link import Linked, as_odds
+from onefold.match.nodes import Nodes
+
+
+@dataclass(frozen=True)
+class Entities:
+    ids: pl.Series  # of each entity, ascending
+    of_record: Array  # a place in `ids`
+    best_odds: Array  # of each record: its best link inside its entity, given any rival entity; 0 when alone
+    loose: Array  # nodes whose identical records say too little to be one entity
+    loose_odds: Array
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def sizes(self) -> Array:
+        return np.bincount(self.of_record, minlength=len(self))
+
+    def scores(self) -> pl.Series:
+        return pl.Series(as_probability(self.best_odds)).round(4).set(pl.Series(self.best_odds == 0), None)
+
+    def methods(self, scorer: str) -> pl.Series:
+        """What made each record's best link."""
+        made_by = np.digitize(self.best_odds, [1e-30, RULED, DECIDED])
+        return pl.Series([None, scorer, "rule", "decision"]).gather(made_by)
+
+
+def as_probability(odds: Array) -> Array:
+    probability: Array = odds / (1 + odds.astype(float))
+    return probability
+
+
+def best_links(links: Array, odds: Array, nodes: int) -> Array:
+    """For each node, the highest odds among some links."""
+    best = np.zeros(nodes, np.float32)
+    for end in ("left", "right"):
+        np.maximum.at(best, links[end], odds)
+    return best
+
+
+def inside(linked: Linked) -> Array:
+    """Which links have both ends in one entity."""
+    within: Array = linked.entities[linked.links["left"]] == linked.entities[linked.links["right"]]
+    return within
+
+
+def entities(nodes: Nodes, comparer: Comparer, linked: Linked, identities: Array, threshold: float) -> Entities:
+    links, within = linked.links, inside(linked)
+    own = best_links(links, np.maximum(links["odds"], links["whole"] * (links["turn"] > 0)) * within, len(nodes))
+    rival = best_links(links, links["odds"] * (~within & (links["odds"] < RULED)), len(nodes))
+    best = np.where(own < RULED, own / (1 + rival), own)
+
+    repeated = np.flatnonzero(nodes.copies > 1).astype(np.int32)
+    self_odds = comparer.odds(pack(repeated, repeated))
+    thin = (self_odds <= as_odds(threshold)) & (own[repeated] == 0)
+    best[repeated] = np.where(thin, 0, np.maximum(best[repeated], self_odds))
+
+    # An entity is named after its smallest member, so its id does not depend on the order of the rows.
+    roots = linked.entities[nodes.of_record]
+    names = np.full(len(nodes), np.iinfo(np.uint64).max, np.uint64)
+    np.minimum.at(names, roots, identities)
+    loose = np.zeros(len(nodes), bool)
+    loose[repeated[thin]] = True
+    distinct, of_record = np.unique(np.where(loose[roots], identities, names[roots]), return_inverse=True)
+    return Entities(
+        as_hex(distinct, "e"), of_record.astype(np.int32), best[nodes.of_record], repeated[thin], self_odds[thin]
+    )

@@ -1,0 +1,64 @@
+"""The records of all sources as one list, source after source."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from onefold.columns import Column, combine, hash_text, overlay
+from onefold.errors import OnefoldError
+from onefold.kernels.jit import Array
+from onefold.match.table import Table
+from onefold.model import Layout
+
+
+@dataclass(frozen=True)
+class Records:
+    tables: Sequence[Table]
+    layouts: Sequence[Layout]
+
+    def __len__(self) -> int:
+        return int(self.starts[-1])
+
+    @cached_property
+    def starts(self) -> Array:
+        """Where each source's records start, and where the last one's end."""
+        return np.cumsum([0, *map(len, self.tables)])
+
+    @cached_property
+    def sources(self) -> Array:
+        return np.repeat(np.arange(len(self.tables), dtype=np.int32), np.diff(self.starts))
+
+    @cached_property
+    def source_names(self) -> pl.Series:
+        return pl.concat([pl.repeat(table.name, len(table), dtype=pl.String, eager=True) for table in self.tables])
+
+    @cached_property
+    def ids(self) -> pl.Series:
+        return pl.concat([table.record_ids(layout.id) for table, layout in zip(self.tables, self.layouts, strict=True)])
+
+    @cached_property
+    def identities(self) -> Array:
+        """A hash of each record's source and id."""
+        return combine(hash_text(self.ids), hash_text([table.name for table in self.tables])[self.sources])
+
+    def column(self, names: Sequence[str | None]) -> Column:
+        """One column from a column of each source, or none."""
+        chosen = zip(self.starts, self.tables, names, strict=False)
+        return overlay([(int(start), table.columns[name]) for start, table, name in chosen if name], len(self))
+
+    def find(self, reference: str) -> int:
+        """The record called SOURCE:ID, or just ID if only one source has it."""
+        found = ((self.source_names + ":" + self.ids) == reference).arg_true()
+        found = found if len(found) else (self.ids == reference).arg_true()
+        if len(found) == 1:
+            return int(found[0])
+        if len(found):
+            raise OnefoldError(f"{reference} is in several sources. Say which: {', '.join(map(self.name, found))}.")
+        example = f", such as {self.name(0)}" if len(self) else ""
+        raise OnefoldError(f"There is no record {reference}. Name a record as SOURCE:ID{example}.")
+
+    def name(self, record: int) -> str:
+        return f"{self.source_names[int(record)]}:{self.ids[int(record)]}"

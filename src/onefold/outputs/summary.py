@@ -1,0 +1,140 @@
+"""A few lines of plain text on how the sources were read, and on what a run found."""
+
+import textwrap
+from collections import Counter
+
+import numpy as np
+import polars as pl
+
+from onefold.engines.local import Prepared, Resolution
+from onefold.fields import part_name
+from onefold.fields.spelling import is_blank
+from onefold.model import Layout
+from onefold.outputs.frames import source_lists
+
+MOST_SOURCES, MOST_NAMES = 8, 25
+
+
+def count(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def _some(items: list[str], most: int = MOST_NAMES) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
+
+
+def _printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def _wrapped(label: str, text: str) -> str:
+    return textwrap.fill(_printable(text), 110, initial_indent=f"  {label:<10}", subsequent_indent=" " * 12)
+
+
+def uses(prepared: Prepared | Resolution, layout: Layout) -> dict[str, str | None]:
+    """The field that each column of a source fills, or None if it is no evidence."""
+    fields: dict[str, str | None] = dict.fromkeys(layout.columns)
+    for reading in reversed(layout.readings):
+        name = part_name(reading.field, "full_name", "surname") if reading.kind == "full_name" else reading.field
+        if name in prepared.fields:
+            fields |= {
+                column: reading.field for column in reading.columns if reading.kind != "record" or not fields[column]
+            }
+    return fields
+
+
+def placeholders(prepared: Prepared | Resolution, source: int) -> dict[str, dict[str, int]]:
+    """By column, the filled cells that count as missing, most frequent first, with their counts."""
+    records, found = prepared.records, {}
+    table, layout, start = records.tables[source], records.layouts[source], records.starts[source]
+    for reading in layout.readings:
+        for name in reading.columns if reading.field in prepared.fields and reading.kind != "record" else ():
+            column = table.columns[name]
+            missing = prepared.fields[reading.field].codes[start : start + len(table)] < 0
+            counts = np.bincount(column.codes[missing & (column.codes >= 0)], minlength=1)
+            codes = np.flatnonzero(counts)
+            cells = pl.DataFrame({"value": column.values.gather(codes), "count": counts[codes]})
+            cells = cells.filter((pl.col("count") > 1) | is_blank(cells["value"]))
+            if len(cells):
+                found[name] = dict(cells.sort("count", "value", descending=[True, False]).head(5).iter_rows())
+    return found
+
+
+def describe_sources(prepared: Prepared) -> str:
+    lines = []
+    for at, (table, layout) in enumerate(
+        zip(prepared.records.tables[:MOST_SOURCES], prepared.records.layouts, strict=False)
+    ):
+        used = uses(prepared, layout)
+        ids = f"ids from {layout.id}" if layout.id else "ids from their content"
+        lines.append(
+            _printable(
+                f"{table.name}: {count(len(table), 'record')}, {ids}" + ", duplicate-free" * layout.duplicate_free
+            )
+        )
+        kinds = {reading.field: reading.kind for reading in layout.readings}
+        taken = [
+            f"{name} ({(field if field.endswith(kinds[field]) else kinds[field]).replace('_', ' ')})"
+            for name, field in used.items()
+            if field
+        ]
+        unused = [
+            f"{name} ({layout.left_out.get(name, 'nothing to compare')})"
+            for name, field in used.items()
+            if not field and name != layout.id
+        ]
+        fillers = [
+            f"{name} {value[:30]!r} x{times:,}"
+            for name, values in placeholders(prepared, at).items()
+            for value, times in list(values.items())[:3]
+        ]
+        lines += [
+            _wrapped(label, _some(items))
+            for label, items in (("matching", taken), ("left out", unused), ("as missing", fillers))
+            if items and len(table)
+        ]
+    if len(prepared.records.tables) > MOST_SOURCES:
+        lines.append(f"and {count(len(prepared.records.tables) - MOST_SOURCES, 'more source')}")
+    return "\n".join(lines)
+
+
+def overlap(found: Resolution) -> Counter[str]:
+    """How many entities are in each combination of sources."""
+    return Counter(dict(source_lists(found).alias("names").value_counts().sort("names").iter_rows()))
+
+
+def warning(found: Resolution) -> str | None:
+    """Said when the result should not be taken on trust."""
+    if len(found.records) > 1 and not found.model.fields:
+        return "No column can tell these records apart or together, so none were linked. See `onefold profile`."
+    if found.model.weak:
+        return (
+            "These columns say too little for a reliable match: even identical records may be different entities. "
+            f"Only links above {found.model.threshold:g} were made. "
+            "Add a column such as a birth date, address or identifier."
+        )
+    if (found.estimate.precision or 1) < 0.8:
+        return "Many links are doubtful. Check the review table, or raise --threshold to keep them apart."
+    return None
+
+
+def describe_result(found: Resolution) -> str:
+    sizes = found.entities.sizes
+    merged = sizes[sizes > 1]
+    lines = [f"{count(len(found.records), 'record')} -> {count(len(sizes), 'entity', 'entities')}"]
+    into = f"{merged.sum():,} records into {count(len(merged), 'entity', 'entities')}"
+    lines.append(
+        _wrapped("merged", f"{into}; the largest has {merged.max():,}" if len(merged) else "no duplicates found")
+    )
+    if len(found.records.tables) > 1:
+        shared = [
+            f"{times:,} {'in ' + names.replace('; ', ' + ') if '; ' in names else 'only in ' + names}"
+            for names, times in overlap(found).most_common()
+        ]
+        lines.append(_wrapped("overlap", _some(shared, MOST_SOURCES)))
+    if found.estimate.precision is not None:
+        lines.append(
+            _wrapped("estimated", f"precision {found.estimate.precision:.2f}, recall {found.estimate.recall:.2f}")
+        )
+    lines.append(_wrapped("to review", count(len(found.doubts), "pair")))
+    return "\n".join(lines)
