@@ -46,16 +46,13 @@ def _ballot(column: MasterColumn, records: Records, fields: Fields) -> Ballot:
     cells = records.column(column.originals)
     values = cells.values
     # Longer is more complete; then mixed case beats capitals, and accents their absence.
-    quality = (
-        values.str.len_chars().clip(0, 1000) * 4
-        + (values != values.str.to_uppercase()) * 2
-        + values.str.contains(r"[^\x00-\x7f]")
-    )
+    mixed, accented = values.str.contains(r"\p{Lu}\p{Ll}").to_numpy(), values.str.contains(r"[^\x00-\x7f]").to_numpy()
+    quality = values.str.len_chars().clip(0, 1000).to_numpy() * 4 + mixed * 2 + accented
     if column.field in fields:
         votes = np.where(cells.codes >= 0, fields[column.field].codes, -1)
     else:
         votes = cells.recoded(values.str.strip_chars().str.to_lowercase().set(is_blank(values), None)).codes
-    return Ballot(cells, votes, look_up(quality.cast(pl.Int32).to_numpy(), cells.codes, 0))
+    return Ballot(cells, votes, look_up(quality.astype(np.int32), cells.codes, 0))
 
 
 def _as_a_whole(columns: list[MasterColumn], ballots: list[Ballot], electorate: Electorate) -> Array:
