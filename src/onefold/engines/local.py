@@ -49,6 +49,7 @@ class Resolution:
     nodes: Nodes
     comparer: Comparer
     compared: int  # pairs
+    rule_pairs: tuple[int, ...]  # from each bucket rule; a pair may come from several
     answers: Answers  # as pairs of nodes
     linked: Linked
     entities: Entities
@@ -104,7 +105,7 @@ def resolve(prepared: Prepared, config: Config, answers: Answers = NO_ANSWERS) -
     model = override(model, config) if fitted else learn.with_counts(model, nodes)
     tags = Tagger(nodes, model.fields)
     model = model if fitted else learn.with_rules(model, nodes, tags, config)
-    pairs = candidates(nodes, tags, model.rules)
+    pairs, rule_pairs = candidates(nodes, tags, model.rules)
     comparer = Comparer.of(nodes, tags, model)
     if not fitted:
         progress("Learning weights", len(records))
@@ -116,4 +117,4 @@ def resolve(prepared: Prepared, config: Config, answers: Answers = NO_ANSWERS) -
     progress("Linking", len(records))
     linked = link(nodes, comparer, model, pairs, odds, answers)
     found = entities(nodes, comparer, linked, records.identities, model.threshold)
-    return Resolution(records, prepared.fields, model, nodes, comparer, len(pairs), answers, linked, found)
+    return Resolution(records, prepared.fields, model, nodes, comparer, len(pairs), rule_pairs, answers, linked, found)

@@ -46,8 +46,8 @@ def _distinct(pairs: Array) -> Array:
     return pairs[np.concatenate([[True], pairs[1:] != pairs[:-1]])] if len(pairs) else pairs
 
 
-def candidates(nodes: Nodes, tags: FieldTags, rules: Sequence[Rule]) -> Array:
-    """The pairs of nodes worth comparing, in ascending order."""
+def candidates(nodes: Nodes, tags: FieldTags, rules: Sequence[Rule]) -> tuple[Array, tuple[int, ...]]:
+    """The pairs of nodes worth comparing, in ascending order, and how many each rule gave."""
     parts = sorted({part for rule in rules for part in rule.parts})
     keys = dict(zip(parts, each(partial(value_keys, nodes, tags), parts), strict=True))
     sides = nodes.sides if (nodes.sides >= 0).any() else nodes.sides[:0]
@@ -58,7 +58,10 @@ def candidates(nodes: Nodes, tags: FieldTags, rules: Sequence[Rule]) -> Array:
         buckets.fill_pairs(bucketed, rule.cap, sides, pairs)
         return _distinct(pairs) if len(bucketed) > len(nodes) else pairs
 
-    return _distinct(np.concatenate([np.empty(0, np.int64), *each(pairs_of, rules)]))
+    by_rule = each(pairs_of, rules)
+    counts, pairs = tuple(map(len, by_rule)), np.concatenate([np.empty(0, np.int64), *by_rule])
+    del by_rule
+    return _distinct(pairs), counts
 
 
 def unpack(pairs: Array) -> tuple[Array, Array]:
