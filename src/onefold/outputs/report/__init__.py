@@ -1,0 +1,37 @@
+"""A run as HTML: the full report, and a card for notebooks."""
+
+import polars as pl
+
+from onefold.engines.local import Resolution
+from onefold.outputs.profile import profile_source
+from onefold.outputs.report import examples, figures, model_words
+from onefold.outputs.report.render import render
+
+__all__ = ["card", "page"]
+
+MOST_SOURCES = 12
+
+
+def page(found: Resolution, entity_ids: pl.Series) -> str:
+    """One offline page of bounded size: what was found, and how far to trust it."""
+    sizes = found.entities.sizes
+    return render(
+        "page.html",
+        run=figures.headline(found, sizes),
+        overlap=figures.overlap(found),
+        sizes=figures.size_bands(sizes),
+        scores=figures.scores(found),
+        examples=examples.notable(found, entity_ids, sizes),
+        sources=[profile_source(found, at) for at in range(min(len(found.records.tables), MOST_SOURCES))],
+        evidence=model_words.evidence(found.model),
+        look_alikes=model_words.look_alikes(found.model),
+        rules=model_words.rules(found.model, found.rule_pairs),
+        cap=max((rule.cap for rule in found.model.rules), default=0),
+    )
+
+
+def card(found: Resolution, entity_ids: pl.Series) -> str:
+    """The top of the report, as a fragment that takes its colours from the page around it."""
+    sizes = found.entities.sizes
+    largest = examples.notable(found, entity_ids, sizes, most=1).largest
+    return render("card.html", run=figures.headline(found, sizes), largest=largest)
