@@ -41,14 +41,14 @@ class FieldConfig(Section):
 
 class BucketConfig(Section):
     on: Names
-    cap: int = Limits(100, ge=2, le=10_000)
+    cap: int = Limits(default=100, ge=2, le=10_000)
 
 
 class Config(Section):
     id: str | None = None
     duplicate_free: bool = False
     match_on: Names | None = None
-    threshold: float | None = Limits(None, ge=0, le=1)
+    threshold: float | None = Limits(default=None, ge=0, le=1)
     prior: Bits | None = None
     look_alikes: bool = True
     must_match: list[Names] = []

@@ -73,9 +73,7 @@ def prepare(sources: Sequence[Source], config: Config, model: Model | None = Non
     columns, kinds = standardise(tables, layouts)
     fitted = model is not None
     if model is None:
-        model = Model(
-            people=people, layouts=(), fields=choose_fields(columns, kinds, layouts, records.sources, people, config)
-        )
+        model = Model(people=people, layouts=(), fields=choose_fields(columns, kinds, records, people, config))
     fields = for_model(columns, model.fields, len(records))
     for start, end, layout in zip(records.starts, records.starts[1:], layouts, strict=False):
         if fitted and model.fields and start < end:
@@ -97,8 +95,7 @@ def resolve(prepared: Prepared, config: Config, answers: Answers = NO_ANSWERS) -
     records, model, fitted = prepared.records, prepared.model, prepared.fitted
     judged = np.zeros(len(records), bool)
     judged[answers.pairs >> 32] = judged[answers.pairs & 0xFFFFFFFF] = True
-    duplicate_free = [layout.duplicate_free for layout in records.layouts]
-    nodes = collapse(prepared.fields, records.identities, records.sources, duplicate_free, judged)
+    nodes = collapse(records, prepared.fields, judged)
     answers = _between_nodes(answers, nodes)
 
     progress("Bucketing", len(records))

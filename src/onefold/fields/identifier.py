@@ -36,7 +36,7 @@ KINDS = (
         _is_identifier,
         joiner=";",
         agrees=0.92,
-        differs=0.02,
+        differs=0.002,
         chance=0.000001,
         shared={"relative": 0.0005},
         own=True,

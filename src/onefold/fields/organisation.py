@@ -3,7 +3,7 @@
 import polars as pl
 
 from onefold.fields import text
-from onefold.fields.kind import BY_HEADER, BY_VALUES, NO, Clues, Kind, Parts, share_of
+from onefold.fields.kind import BY_HEADER, BY_VALUES, NO, Clues, Kind, Parts, share_of, single
 from onefold.fields.spelling import VOCABULARY, any_of, lower_ascii, replace_words, words
 
 LEGAL_FORM = rf"(?: {any_of(VOCABULARY['legal_forms'])})+$"
@@ -31,11 +31,14 @@ def clean_name(values: pl.Series) -> pl.Series:
 
 
 def _organisation(values: pl.Series, style: str | None) -> Parts:
-    # Numbers after a comma belong to an address, not to the name.
-    return {
-        "organisation": clean_name(values),
-        "numbers": text.numbers_in(clean_name(values.str.replace(r",.{12,}", ""))),
-    }
+    # Numbers well after a comma belong to an address, not to the name.
+    numbers = text.numbers_in(clean_name(values.str.replace(r",.{12,}", "")))
+    return {"organisation": clean_name(values), "numbers": numbers, "legal_form": _legal_form(values)}
+
+
+def _legal_form(values: pl.Series) -> pl.Series:
+    last = _plain(values).str.extract(rf" ({any_of(VOCABULARY['legal_forms'])})$")
+    return last.replace(VOCABULARY["same_legal_forms"])
 
 
 def _is_organisation(clues: Clues) -> int:
@@ -59,4 +62,5 @@ KINDS = (
         chance=0.0001,
         shared={"relative": 0.2},
     ),
+    Kind("legal_form", single("legal_form", _legal_form), comparisons=("equal",), keys=(), chance=0.3, strength=1.5),
 )

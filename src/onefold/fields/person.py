@@ -126,7 +126,7 @@ GIVEN_NAME = Kind(
     agrees=0.72,
     differs=0.015,
     chance=0.004,
-    shared={"relative": 0.015, "namesake": 1.0},
+    shared={"relative": 0.03, "namesake": 1.0},
     strength=2,
 )
 MIDDLE_NAME = Kind(

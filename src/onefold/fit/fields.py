@@ -1,48 +1,45 @@
 """Choose a model's fields from the standardised columns."""
 
-from collections.abc import Sequence
-
-import numpy as np
 import polars as pl
 
+from onefold.columns import Column
 from onefold.config import Config, FieldConfig, check_choice
-from onefold.fields import KINDS
+from onefold.fields import KINDS, part_name
 from onefold.fit import counts
-from onefold.fit.arrange import OTHER_PEOPLE
+from onefold.fit.arrange import ADDRESS_USES, OTHER_PEOPLE
 from onefold.kernels.jit import Array, each
+from onefold.match.records import Records
 from onefold.match.standardise import Fields
-from onefold.model import Field, Layout
+from onefold.model import Field, Reading
+
+TOO_FEW_TO_SAY = 20  # values
 
 
-def _group(name: str, kind: str, people: bool, kinds: dict[str, str]) -> str:
-    owner = name.partition("_")[0]
+def _group(name: str, kind: str, people: bool, wholes: dict[str, Reading]) -> str:
+    """`wholes` are the readings of names and titles, by the fields that take their numbers, codes and legal forms."""
     if not people:
         return name
-    if owner == "work" or (kind == "organisation" and name != "organisation"):
+    if name in wholes:
+        name, kind = wholes[name].field, wholes[name].kind
+    owner = name.partition("_")[0]
+    if owner == "work" or (kind == "organisation" and name != kind):
         return "work"
-    if name != kind and (owner in OTHER_PEOPLE.split("|") or (KINDS[kind].group == "address" and kind != "region")):
+    is_place = KINDS[kind].group == "address"
+    if name != kind and (owner in OTHER_PEOPLE.split("|") or (is_place and owner in (*ADDRESS_USES, "birth"))):
         return owner + "_details"
-    if kind in ("numbers", "codes"):
-        named = [
-            field
-            for field in kinds
-            if field
-            in (
-                name.removesuffix(f"_{kind}"),
-                name.removesuffix(kind) + "title",
-                name.removesuffix(kind) + "organisation",
-            )
-        ]
-        return _group(named[0], kinds[named[0]], people, kinds)
     return KINDS[kind].group or name
 
 
-def _can_tell(column_codes: Array, values: int, kind: str, sides: Array) -> bool:
-    """Whether any two records that may match both have the field, and it is not the same for everyone."""
-    held = sides[column_codes >= 0]
+def _can_tell(column: Column, kind: str, sides: Array) -> bool:
+    """Whether two records that may match both have the field, and it is neither the same for all nor new for each."""
+    held = sides[column.codes >= 0]
     if len(held) < 2 or (held[0] >= 0 and (held == held[0]).all()):
         return False
-    return values > 1 or KINDS[kind].chance < 0.02 or len(sides) < 20
+    if len(held) < TOO_FEW_TO_SAY:
+        return True
+    if kind == "identifier":
+        return len(column.values) < len(held) or column.values.str.contains("|", literal=True).any()
+    return len(column.values) > 1 or KINDS[kind].chance < 0.02
 
 
 def _stated_placeholders(kind: str, values: list[str]) -> tuple[str, ...]:
@@ -51,17 +48,25 @@ def _stated_placeholders(kind: str, values: list[str]) -> tuple[str, ...]:
 
 
 def choose_fields(
-    columns: Fields, kinds: dict[str, str], layouts: Sequence[Layout], sources: Array, people: bool, config: Config
+    columns: Fields, kinds: dict[str, str], records: Records, people: bool, config: Config
 ) -> tuple[Field, ...]:
     """Fields with their groups, comparisons and placeholders, and as yet no weights."""
     for name in config.fields:
-        check_choice("fields", name, sorted({*columns, *(r.field for layout in layouts for r in layout.readings)}))
-    sides = np.where(np.array([layout.duplicate_free for layout in layouts])[sources], sources, -1)
+        check_choice(
+            "fields", name, sorted({*columns, *(r.field for layout in records.layouts for r in layout.readings)})
+        )
     names = counts.name_starts(columns)
+    wholes = {
+        part_name(reading.field, reading.kind, part): reading
+        for layout in records.layouts
+        for reading in layout.readings
+        for part in ("numbers", "codes", "legal_form")
+        if reading.kind in ("title", "organisation")
+    }
 
     def choose(name: str) -> Field | None:
         kind, column, stated = kinds[name], columns[name], config.fields.get(name, FieldConfig())
-        if name not in config.fields and not _can_tell(column.codes, len(column.values), kind, sides):
+        if name not in config.fields and not _can_tell(column, kind, records.sides):
             return None
         for comparison in stated.compare or ():
             check_choice(
@@ -74,7 +79,7 @@ def choose_fields(
         return Field(
             name=name,
             kind=kind,
-            group=stated.group or _group(name, kind, people, kinds),
+            group=stated.group or _group(name, kind, people, wholes),
             placeholders=counts.placeholders(kind, column, names)
             if stated.placeholders is None
             else _stated_placeholders(kind, stated.placeholders),

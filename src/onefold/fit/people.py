@@ -17,10 +17,11 @@ from onefold.match.link import Answers
 from onefold.match.nodes import Nodes
 from onefold.model import Field, LookAlike, Model
 
-PERSONAL = 0.02  # a field that relatives share at most this often is what tells them apart
+PERSONAL = 0.03  # a field that relatives share at most this often is what tells them apart
 ROUNDS = 12
 SAMPLE, RANDOM_SAMPLE = 50_000, 30_000
 PRIOR_PAIRS = 30  # how many observed pairs the starting weights are worth
+SMALL_FILE_PAIRS = 60
 ANSWER_PAIRS = 5  # and how many a person's answer is worth
 # However few strangers seem to share a value, this share of all who do are taken to be strangers.
 LEAST_COINCIDENCE = 0.01
@@ -80,7 +81,9 @@ def _estimate(
     m = (_smooth(matched) + PRIOR_PAIRS * start) / (matched.sum() + PRIOR_PAIRS)
     if among_relatives and kind.shared.get("relative", 0) <= PERSONAL and not graded:
         # Relatives differ in just these fields. Left free, the estimate would learn to take them for matches.
-        m[lv.DIFFERS] = min(m[lv.DIFFERS], 3 * kind.differs)
+        # An identifier may really differ, as when a person is registered twice, so enough matches free it.
+        allowed = 1 + matched.sum() / 500 if kind.own else min(3, 1 + matched.sum() / 500)
+        m[lv.DIFFERS] = min(m[lv.DIFFERS], kind.differs * allowed)
 
     coincidences = max(totals.rare_pairs - rare_matched, LEAST_COINCIDENCE * totals.rare_pairs)
     rare = (coincidences + 1) / (totals.pairs * totals.rare_rows + 1 / kind.chance)
@@ -201,6 +204,9 @@ def fit_weights(model: Model, nodes: Nodes, comparer: Comparer, candidates: Arra
             judged[:, 1:] *= ~answers.same[:, None] / (1 - judged[:, :1] + 1e-9)
             judged[:, 0] = answers.same
         sizes = (posteriors * stands_for[:, None]).sum(axis=0) + 1
+        # A small file cannot show that it has no relatives, so it is taken to have as many as matches.
+        for rank, other in enumerate(start, 1):
+            sizes[rank] = max(sizes[rank], min(sizes[0], SMALL_FILE_PAIRS) * (other.name != "namesake"))
         class_priors = np.log2(sizes / max(all_pairs - sizes.sum(), all_pairs / 2)).round(2).tolist()
         look_alikes = tuple(
             now.but(

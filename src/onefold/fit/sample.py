@@ -43,4 +43,6 @@ def one_to_one_boost(nodes: Nodes, pairs: Array, chances: Array, scale: float = 
     sources, which = np.unique(pack(np.minimum(a, b), np.maximum(a, b)), return_inverse=True)
     matches = np.bincount(which, chances) * scale
     unmatched = [(1 - matches / (sizes[end] + 5)).clip(0.03) for end in unpack(sources)]
-    return float(np.average(-np.log2(unmatched[0] * unmatched[1]), weights=matches + 1e-9))
+    bits = np.average(-np.log2(unmatched[0] * unmatched[1]), weights=matches + 1e-9)
+    # With more sources, a record that is left over by one is likely to be in none of the others.
+    return float(bits) / (np.count_nonzero(sizes) - 1)

@@ -11,42 +11,53 @@ import polars as pl
 
 from onefold.fields import KINDS
 from onefold.fit import priors
-from onefold.fit.sample import one_to_one_boost
+from onefold.fit.sample import one_to_one_boost, some_of
 from onefold.kernels import levels as lv
 from onefold.kernels.jit import Array
 from onefold.match.compare import Comparer, Slot
 from onefold.match.contest import contest
 from onefold.match.derive import pack, unpack
+from onefold.match.entities import as_probability
 from onefold.match.link import Answers
 from onefold.match.nodes import Nodes
 from onefold.model import Model
 
 KNOTS = np.array([0, 0.25, 0.5, 0.75, 0.95, 1])  # the grades at which a curve of weights may bend
-ROUNDS = 10
+ROUNDS = 6
 ANCHORS = 6000  # nodes whose contests are learned from
 CONTENDERS = 4  # pairs kept for each node and source
+ALSO_RANS = 10_000
+STRAY_DUPLICATES = 0.03  # how often a duplicate-free source lists a thing twice after all
+DOUBT = 4.0  # the cost of moving one weight by a bit, in pairs explained
 ANSWER_PAIRS = 3  # how many pairs a person's answer is worth
 # Someone who says that two lists are each free of duplicates expects them to overlap.
-ONE_TO_ONE_BITS = 5.0
+ONE_TO_ONE_BITS = 7.0
 
 # For the text that names a thing: bits for the whole range of a similarity, and the similarity at even odds.
-# An organisation is often written with more or less of its address or department, so containment tells most.
-CURVES = {
-    "title": {"grams": (6, 0.5), "words": (5, 0.5), "contained": (8, 0.8)},
-    "organisation": {"grams": (5, 0.45), "words": (3, 0.4), "contained": (12, 0.75)},
-}
+TITLE = {"grams": (6, 0.5), "words": (5, 0.5), "contained": (8, 0.8)}
+# Every word of a short name is part of it. A long one comes with more or less of its address or department.
+SHORT_NAME = {"grams": (6, 0.6), "words": (12, 0.8), "contained": (4, 0.85)}
+LONG_NAME = {"grams": (5, 0.45), "words": (3, 0.4), "contained": (12, 0.75)}
+LONG_NAME_WORDS = 4.5
 NUMBER_BITS = {lv.EXACT: 0.5, lv.PARTIAL: -1, lv.NEAR: -1, lv.SIMILAR: -9, lv.DIFFERS: -10}
 # For other fields, as multiples of the kind's strength. A slip in words is small; in a code it is another code.
 WORD_BITS = {lv.EXACT: 1, lv.ALIAS: 1, lv.SWAPPED: 1, lv.TYPO: 0.8, lv.PARTIAL: 0.8, lv.SIMILAR: 0, lv.VAGUE: 0}
 CODE_BITS = {lv.EXACT: 1, lv.ALIAS: 1, lv.TYPO: 0.2, lv.PARTIAL: 0.2}
 
 
-def _starting_bits(slot: Slot, model: Model) -> Array:
+def _curves(model: Model, nodes: Nodes) -> dict[str, tuple[float, float]]:
+    for field in model.fields:
+        if field.kind == "organisation":
+            words = nodes.columns[field.name].values.str.count_matches(" ").to_numpy() + 1
+            return LONG_NAME if words.sum() > LONG_NAME_WORDS * len(words) else SHORT_NAME
+    return TITLE
+
+
+def _starting_bits(slot: Slot, model: Model, curves: dict[str, tuple[float, float]]) -> Array:
     kind, comparison = KINDS[slot.field.kind], slot.comparison
-    names = [field.kind for field in model.fields if field.kind in (*CURVES, "record")]
+    names = [field.kind for field in model.fields if field.kind in ("title", "organisation", "record")]
     bits = np.zeros(lv.LEVELS)
     if kind.name in names:
-        curves = CURVES["organisation" if "organisation" in names else "title"]
         bits[list(comparison.levels)] = -5 / len(names)
         bits[lv.EXACT] = 5 / len(names)
         if comparison.graded:
@@ -54,6 +65,8 @@ def _starting_bits(slot: Slot, model: Model) -> Array:
             bits[lv.FIRST_GRADE :] = span * (priors.GRADE - even) * 3 / len(slot.field.weights) / len(names)
     elif comparison.graded:
         bits[lv.FIRST_GRADE :] = kind.strength * (2 * priors.GRADE - 0.8)
+    elif kind.name == "legal_form":
+        bits[lv.DIFFERS] = -kind.strength
     elif comparison.name == "numbers":
         bits[list(NUMBER_BITS)] = list(NUMBER_BITS.values())
     else:
@@ -102,8 +115,8 @@ def _contests(nodes: Nodes, comparer: Comparer, candidates: Array) -> Array:
 
 
 def _newton_step(design: Array, offset: Array, targets: Array, weights: Array, change: Array) -> Array:
-    """Towards the likeliest change from the starting weights. A bit of change in one weight costs a unit of doubt."""
-    doubt = np.append(0.05, np.ones(len(change) - 1))
+    """Towards the likeliest change from the starting weights. The prior is nearly free to move."""
+    doubt = np.append(0.05, np.full(len(change) - 1, DOUBT))
     chances = 1 / (1 + 2 ** -(offset + design @ change))
     gradient = design.T @ (weights * (targets - chances)) * math.log(2) - doubt * change
     curvature = (design.T * (weights * chances * (1 - chances))) @ design * math.log(2) ** 2 + np.diag(doubt)
@@ -115,28 +128,42 @@ def _newton_step(design: Array, offset: Array, targets: Array, weights: Array, c
 def fit_weights(model: Model, nodes: Nodes, comparer: Comparer, candidates: Array, answers: Answers) -> Model:
     """With no duplicate-free sources and no answers there is nothing to learn from, and the belief stands."""
     slots = comparer.slots
-    start = [_starting_bits(slot, model) for slot in slots]
+    curves = _curves(model, nodes)
+    start = [_starting_bits(slot, model, curves) for slot in slots]
     one_to_one = nodes.sides.min(initial=0) >= 0 and len(candidates) >= 50
     model = _with_bits(model, slots, start, ONE_TO_ONE_BITS * one_to_one)
     rivals = _contests(nodes, comparer.reweighed(model), candidates) if one_to_one else candidates[:0]
     if not len(rivals) + len(answers.pairs):
         return model
 
-    levels = comparer.levels(np.append(rivals, answers.pairs))[0].T
+    # The far more numerous pairs that contend for nothing teach how low a poor pair must score.
+    others = np.setdiff1d(candidates[candidates >> 32 < ANCHORS], rivals, assume_unique=True) if one_to_one else rivals
+    also_rans = some_of(others, ALSO_RANS)
+    levels = comparer.levels(np.concatenate([rivals, also_rans, answers.pairs]))[0].T
     bases = [_basis(slot) for slot in slots]
     offset = np.sum([bits[own] for bits, own in zip(start, levels, strict=True)], axis=0) + model.prior
     design = np.column_stack([np.ones(len(offset)), *(basis[own] for basis, own in zip(bases, levels, strict=True))])
     anchored = unpack(rivals)[0] < ANCHORS
-    weights = np.append(anchored, np.full(len(answers.pairs), float(ANSWER_PAIRS)))
+    weights = np.concatenate(
+        [
+            anchored,
+            np.full(len(also_rans), len(others) / max(len(also_rans), 1)),
+            np.full(len(answers.pairs), ANSWER_PAIRS),
+        ]
+    )
     sampled = 1 - max(0, 1 - ANCHORS / len(nodes)) ** 2
 
     change, boost = np.zeros(design.shape[1]), 0.0
     for _ in range(ROUNDS):
-        odds = contest(nodes.sides, rivals, 2 ** (offset + design @ change + boost)[: len(rivals)], rounds=8)
-        chances = odds / (1 + odds)
+        odds = 2 ** (offset + design @ change + boost)[: len(rivals)]
+        chances = as_probability(contest(nodes.sides, rivals, odds, rounds=8))
+        # A list is seldom quite free of duplicates, so a very good pair that loses is not held against the weights.
+        taught = chances + (1 - chances) * as_probability(STRAY_DUPLICATES * odds / 2**boost)
         boost = one_to_one_boost(nodes, rivals[anchored], chances[anchored], 1 / sampled)
-        for _ in range(3):
-            change = _newton_step(design, offset, np.append(chances, answers.same), weights, change)
+        for _ in range(2):
+            change = _newton_step(
+                design, offset, np.concatenate([taught, np.zeros(len(also_rans)), answers.same]), weights, change
+            )
     changes = np.split(change[1:], np.cumsum([basis.shape[1] for basis in bases])[:-1])
     bits = [own + basis @ moved for own, basis, moved in zip(start, bases, changes, strict=True)]
     return _with_bits(model, slots, bits, model.prior + change[0] + boost)

@@ -7,7 +7,7 @@ import numpy as np
 
 from onefold.kernels.jit import Array, helper, view
 from onefold.kernels.strings import BAR, SPACE, common_end, common_start, edits, equal, is_digit, part_end, shared_words
-from onefold.kernels.texts import cosine, coverage
+from onefold.kernels.texts import cosine, exact_coverage, loose_coverage
 
 # Named levels, closest first. A measured similarity is one of GRADES levels from FIRST_GRADE up.
 MISSING, EXACT, ALIAS, TYPO, RIVAL, PARTIAL, SIMILAR, NEAR, VAGUE, SWAPPED, DIFFERS, FIRST_GRADE = range(12)
@@ -193,7 +193,11 @@ def word_levels(values: Values, a: int, b: int) -> tuple[int, int]:
         return _grade(1.0), _grade(1.0)
     x, y = text_of(values, a), text_of(values, b)
     (x_tags, x_weights), (y_tags, y_weights) = tags_of(values, a), tags_of(values, b)
-    one, other = coverage(x, x_tags, x_weights, y, y_tags), coverage(y, y_tags, y_weights, x, x_tags)
+    one, other = exact_coverage(x_tags, x_weights, y_tags), exact_coverage(y_tags, y_weights, x_tags)
+    # Looking for misspellings is slow, and cannot save two long texts with little in common.
+    if max(one, other) > 0.4 or min(len(x_tags), len(y_tags)) < 4:
+        one += loose_coverage(x, x_tags, x_weights, y, y_tags)
+        other += loose_coverage(y, y_tags, y_weights, x, x_tags)
     return _grade(min(one, other)), _grade(max(one, other))
 
 

@@ -12,6 +12,7 @@ from onefold.kernels.scoring import Scorer, compare_nodes, odds_of, ratio_of
 
 # Odds that no score reaches, for pairs that a rule or a person has settled.
 SUREST, RULED, DECIDED = 2.0**100, 2.0**110, 2.0**120
+OUTBID = 0.01  # a pair that rivals leave less than this share of its odds is not worth scoring as entities
 SPOKESMEN = 8  # members that speak for an entity, so that a merge costs the same at any size
 
 LINK = np.dtype(
@@ -19,7 +20,7 @@ LINK = np.dtype(
         ("left", "i4"),
         ("right", "i4"),
         ("odds", "f4"),  # of the two nodes by themselves, given their rivals
-        ("unrivalled", "f4"),  # the factor that the rivals cost
+        ("unrivalled", "f4"),  # the share of its odds that the rivals leave; 0 for a settled pair
         ("whole", "f4"),  # of their two entities, when last offered; 0 if those may not merge
         ("reach", "f4"),  # the pairs of nodes between those entities
         ("turn", "i4"),  # if it joined them, how many merges its group had seen by then, counting this one; else 0
@@ -32,6 +33,7 @@ class Forest(NamedTuple):
 
     parent: Array
     size: Array
+    spellings: Array  # of a node: how many members it counts as when it confirms a value
     following: Array  # the next member of the same entity, or -1; the first SPOKESMEN are the smallest
     last: Array  # of an entity: its last member
     sides: Array  # two nodes of one side never share an entity; -1 is no side
@@ -69,19 +71,19 @@ def connect(left: Array, right: Array, parent: Array) -> None:
 
 
 @helper
-def _holders(scorer: Scorer, following: Array, member: int, field: int) -> int:
+def _holders(scorer: Scorer, forest: Forest, member: int, field: int) -> int:
     count = 0
     for _ in range(SPOKESMEN):
         if member >= 0:
-            count += scorer.codes[member, field] >= 0
-            member = wide(following[member])
+            count += forest.spellings[member] * (scorer.codes[member, field] >= 0)
+            member = wide(forest.following[member])
     return count
 
 
 @helper
-def _pool(scorer: Scorer, following: Array, scratch: Scratch, a: int, b: int) -> None:
+def _pool(scorer: Scorer, forest: Forest, scratch: Scratch, a: int, b: int) -> None:
     """Each field's evidence for two entities, from every pair of their spokesmen."""
-    pools = scratch.pools
+    pools, following = scratch.pools, forest.following
     pools[:] = 0
     left = a
     for _ in range(SPOKESMEN):
@@ -106,10 +108,10 @@ def _pool(scorer: Scorer, following: Array, scratch: Scratch, a: int, b: int) ->
         if count:
             # Mostly the mean, so one good agreement tells but many tries earn nothing; partly the typical pair.
             bits = 0.75 * math.log(total / count) + 0.25 * logs / count
-            if bits < 0 and count > 1:
+            if bits < 0:
                 # A slip is seldom made twice, so a difference that several members confirm weighs more.
-                confirmed = min(_holders(scorer, following, a, field), _holders(scorer, following, b, field))
-                bits *= 1 + 0.5 * math.log2(max(confirmed, 1))
+                confirmed = min(_holders(scorer, forest, a, field), _holders(scorer, forest, b, field))
+                bits *= 1 + 0.5 * math.log2(min(max(confirmed, 1), SPOKESMEN))
             ratio = math.exp(bits)
         scratch.ratios[field] = ratio
 
@@ -150,7 +152,7 @@ def _entity_odds(scorer: Scorer, forest: Forest, scratch: Scratch, a: int, b: in
     key = mix(mix(np.uint64((a << 32) | b)) + np.uint64((wide(forest.size[a]) << 32) | forest.size[b]))
     slot = wide(key) & (len(scratch.seen_keys) - 1)
     if scratch.seen_keys[slot] != key:
-        _pool(scorer, forest.following, scratch, a, b)
+        _pool(scorer, forest, scratch, a, b)
         scratch.seen_keys[slot], scratch.seen_odds[slot] = key, odds_of(scorer, scratch.ratios, scratch.terms)
     return float(scratch.seen_odds[slot])
 
@@ -185,7 +187,9 @@ def _offer(scorer: Scorer, forest: Forest, scratch: Scratch, link: Any, bar: flo
     a, b, odds = min(x, y), max(x, y), float(link["odds"])
     if _barred(forest, a, b) or (odds < DECIDED and _marked_apart(forest.marks, a, b)):
         odds = 0.0
-    elif odds < RULED and forest.size[a] + forest.size[b] > 2:
+    elif link["unrivalled"] > OUTBID and (
+        forest.size[a] + forest.size[b] > 2 or forest.spellings[a] + forest.spellings[b] > 3
+    ):
         odds = min(_entity_odds(scorer, forest, scratch, a, b), SUREST) * link["unrivalled"]
     link["whole"], link["reach"] = odds, float(forest.size[a]) * forest.size[b]
     if odds > bar:

@@ -34,9 +34,11 @@ def equal(a: Array, b: Array) -> bool:
 
 @helper
 def part_end(text: Array, start: int, separator: int) -> int:
-    while start < len(text) and text[start] != separator:
-        start += 1
-    return start
+    rest = text[start:]
+    for at in range(len(rest)):
+        if rest[at] == separator:
+            return start + at
+    return len(text)
 
 
 @helper

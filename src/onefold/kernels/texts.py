@@ -64,21 +64,30 @@ def rarest(counts: Array, tags: Array, weights: Array, out: Array) -> None:
         start += counts[value]
 
 
+@kernel
+def normalise(counts: Array, weights: Array, out: Array) -> None:
+    """Scale each value's weights to unit length."""
+    start = 0
+    for count in counts:
+        squares = 0.0
+        for at in range(start, start + count):
+            squares += weights[at] * weights[at]
+        for at in range(start, start + count):
+            out[at] = weights[at] / math.sqrt(squares)
+        start += count
+
+
 @helper
 def cosine(x: Array, x_weights: Array, y: Array, y_weights: Array) -> float:
-    """Of two sorted lists of weighted tags."""
-    shared = x_norm = y_norm = 0.0
-    i = j = 0
-    while i < len(x) and j < len(y):
+    """Of two sorted lists of tags with normalised weights."""
+    shared = 0.0
+    i = j = np.uint64(0)  # unsigned, so that indexing needs no check for negative places
+    while i < np.uint64(len(x)) and j < np.uint64(len(y)):
         left, right = x[i], y[j]
         shared += x_weights[i] * y_weights[j] * (left == right)
-        i += left <= right
-        j += right <= left
-    for weight in x_weights:
-        x_norm += weight * weight
-    for weight in y_weights:
-        y_norm += weight * weight
-    return shared / math.sqrt(x_norm * y_norm) if shared else 0.0
+        i += np.uint64(left <= right)
+        j += np.uint64(right <= left)
+    return shared
 
 
 @helper
@@ -141,15 +150,32 @@ def _credit(text: Array, start: int, end: int, other: Array) -> float:
 
 
 @helper
-def coverage(text: Array, words: Array, weights: Array, other: Array, other_words: Array) -> float:
-    """The share of a text, by the weight of its words, that is found in another."""
+def _holds(words: Array, word: int) -> bool:
+    present = False
+    for at in range(len(words)):
+        present |= words[at] == word
+    return present
+
+
+@helper
+def exact_coverage(words: Array, weights: Array, other_words: Array) -> float:
+    """The share of a text, by the weight of its words, that another has word for word."""
+    found = total = 0.0
+    for at in range(len(words)):
+        found += weights[at] * _holds(other_words, words[at])
+        total += weights[at]
+    return found / total
+
+
+@helper
+def loose_coverage(text: Array, words: Array, weights: Array, other: Array, other_words: Array) -> float:
+    """The further share that it has misspelt, shortened or run together."""
     found = total = 0.0
     start = 0
     for at in range(len(words)):
-        end, present = part_end(text, start, SPACE), False
-        for word in other_words:
-            present |= word == words[at]
-        found += weights[at] * (1.0 if present else _credit(text, start, end, other))
+        end = part_end(text, start, SPACE)
+        if not _holds(other_words, words[at]):
+            found += weights[at] * _credit(text, start, end, other)
         total += weights[at]
         start = end + 1
     return found / total

@@ -12,7 +12,7 @@ from onefold.fields import KINDS, part_name
 from onefold.fields.comparisons import COMPARISONS, Comparison, Tags
 from onefold.fields.keys import sounds
 from onefold.kernels import levels as lv
-from onefold.kernels import scoring
+from onefold.kernels import scoring, texts
 from onefold.kernels.jit import Array, each, in_slices
 from onefold.kernels.linking import SUREST
 from onefold.match.derive import unpack
@@ -70,7 +70,11 @@ def _values(slot: Slot, column: Column, tags: Tags) -> lv.Values:
         entries["share"] = column.values.replace_strict(slot.field.frequencies, default=0.0).to_numpy()
     if slot.comparison.code == lv.NAME:
         entries["sound"] = sounds(column.values)
-    return lv.Values(entries, text, tags.tags, tags.weights)
+    weights = tags.weights
+    if slot.comparison.code == lv.GRAMS:
+        weights = np.empty_like(weights)
+        texts.normalise(tags.counts, tags.weights, weights)
+    return lv.Values(entries, text, tags.tags, weights)
 
 
 def _end_to_end(parts: list[lv.Values]) -> lv.Values:

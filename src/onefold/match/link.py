@@ -101,5 +101,13 @@ def _forest(nodes: Nodes, different: Array, never_match: Sequence[str]) -> linki
     for rule, name in enumerate(never_match):
         marks[:, rule] = nodes.columns[name].codes
     return linking.Forest(
-        alone, np.ones_like(alone), np.full_like(alone, -1), alone.copy(), nodes.sides, apart, marks, bound
+        alone,
+        np.ones_like(alone),
+        nodes.spellings,
+        np.full_like(alone, -1),
+        alone.copy(),
+        nodes.sides,
+        apart,
+        marks,
+        bound,
     )

@@ -1,6 +1,5 @@
 """Nodes: the distinct standardised records, in an order that depends on their content alone."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,8 @@ import numpy as np
 from onefold.columns import combine, hash_rows
 from onefold.errors import OnefoldError
 from onefold.kernels.buckets import NODE_MASK
-from onefold.kernels.jit import Array
+from onefold.kernels.jit import Array, each
+from onefold.match.records import Records
 from onefold.match.standardise import Fields
 
 
@@ -18,6 +18,7 @@ class Nodes:
     of_record: Array
     records: Array  # every record, node by node
     copies: Array  # how many records each node stands for
+    spellings: Array  # 2 if they were typed in more than one way, and so confirm each other; else 1
     firsts: Array  # one of them
     sides: Array  # the node's source if that is duplicate-free, else -1
 
@@ -25,32 +26,33 @@ class Nodes:
         return len(self.copies)
 
 
-def collapse(columns: Fields, identities: Array, sources: Array, duplicate_free: Sequence[bool], alone: Array) -> Nodes:
-    """Make identical records one node, unless their source is duplicate-free or they are marked `alone`.
-
-    `identities` are hashes of source and record id. They only order records of equal content.
-    """
-    count = len(identities)
+def collapse(records: Records, columns: Fields, alone: Array) -> Nodes:
+    """Make identical records one node, unless their source is duplicate-free or they are marked `alone`."""
+    count = len(records)
     if count > NODE_MASK:
         raise OnefoldError(f"{count:,} records are more than one run can hold. The limit is {NODE_MASK:,}.")
-    sides = np.where(np.array(duplicate_free, bool)[sources], sources, -1).astype(np.int32)
+    sides, as_typed = records.sides, records.hashes_as_typed()
     separate = alone | (sides >= 0)
     content = combine(hash_rows(columns, count), separate.astype(np.uint64))
-    records = np.argsort(content)
-    repeats = np.flatnonzero(np.diff(content[records]) == 0)
-    tied = np.union1d(repeats, repeats + 1)
-    records[tied] = records[tied][np.lexsort((identities[records[tied]], content[records[tied]]))]
+    order = np.argsort(content)
+    repeats = np.flatnonzero(np.diff(content[order]) == 0)
+    places = np.union1d(repeats, repeats + 1)
+    tied = order[places]
+    order[places] = tied[np.lexsort((records.identities[tied], as_typed[tied], content[tied]))]
 
     starts = np.ones(count, bool)
-    starts[repeats + 1] = separate[records[repeats + 1]]
+    starts[repeats + 1] = separate[order[repeats + 1]]
     of_record = np.empty(count, np.int32)
-    of_record[records] = np.cumsum(starts, dtype=np.int32) - 1
-    firsts = records[starts]
+    of_record[order] = np.cumsum(starts, dtype=np.int32) - 1
+    firsts = order[starts].astype(np.int32)
+    spellings = np.ones(len(firsts), np.int32)
+    spellings[of_record[tied[as_typed[tied] != as_typed[firsts[of_record[tied]]]]]] = 2
     return Nodes(
-        {name: column.take(firsts) for name, column in columns.items()},
-        of_record,
-        records.astype(np.int32),
-        np.diff(np.flatnonzero(starts), append=count).astype(np.int32),
-        firsts.astype(np.int32),
-        sides[firsts],
+        columns=dict(zip(columns, each(lambda column: column.take(firsts), columns.values()), strict=True)),
+        of_record=of_record,
+        records=order.astype(np.int32),
+        copies=np.diff(np.flatnonzero(starts), append=count).astype(np.int32),
+        spellings=spellings,
+        firsts=firsts,
+        sides=sides[firsts],
     )

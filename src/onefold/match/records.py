@@ -44,6 +44,17 @@ class Records:
         """A hash of each record's source and id."""
         return combine(hash_text(self.ids), hash_text([table.name for table in self.tables])[self.sources])
 
+    @cached_property
+    def sides(self) -> Array:
+        """Each record's source if that is duplicate-free, else -1."""
+        sides = [at if layout.duplicate_free else -1 for at, layout in enumerate(self.layouts)]
+        return np.repeat(np.array(sides, np.int32), np.diff(self.starts))
+
+    def hashes_as_typed(self) -> Array:
+        """A hash of each record's cells, in the columns that are read."""
+        read = [{column for reading in layout.readings for column in reading.columns} for layout in self.layouts]
+        return np.concatenate([table.row_hashes(names) for table, names in zip(self.tables, read, strict=True)])
+
     def column(self, names: Sequence[str | None]) -> Column:
         """One column from a column of each source, or none."""
         chosen = zip(self.starts, self.tables, names, strict=False)
