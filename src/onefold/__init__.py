@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 from onefold.errors import OnefoldError
 
 if TYPE_CHECKING:
-    from onefold.api import init, resolve
+    from onefold.api import demo, evaluate, explain, init, profile, resolve
+    from onefold.explanation import Explanation
     from onefold.result import Result
 
-__all__ = ["OnefoldError", "Result", "init", "resolve"]
+__all__ = ["Explanation", "OnefoldError", "Result", "demo", "evaluate", "explain", "init", "profile", "resolve"]
 
 
 def __getattr__(name: str) -> Any:
@@ -17,3 +18,7 @@ def __getattr__(name: str) -> Any:
     if name in __all__:
         return getattr(import_module("onefold.api"), name)
     raise AttributeError(f"module 'onefold' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

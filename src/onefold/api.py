@@ -1,49 +1,65 @@
 """The Python interface. Every command is one call here."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import Unpack
 
 from onefold import config as settings
+from onefold import sample
 from onefold import sources as readers
+from onefold.config import Config, check_choice
+from onefold.decisions import Ledger
+from onefold.destination import Destination, Folder, gather_answers
 from onefold.engines import local
+from onefold.evaluation import evaluate
+from onefold.explanation import Explanation
 from onefold.model import Model, bundle
 from onefold.notices import log
+from onefold.options import Matching, Preparing, Reading
+from onefold.outputs import profile as profiles
 from onefold.outputs import summary
 from onefold.outputs.config_file import config_text
-from onefold.result import Result, check_destination
+from onefold.previous import Previous
+from onefold.replay import replay
+from onefold.reread import Sheet
+from onefold.result import Result
+from onefold.source import Source
 from onefold.sources import Inputs
+
+__all__ = ["Explanation", "Result", "demo", "evaluate", "explain", "init", "profile", "resolve"]
 
 
 def resolve(
-    sources: Inputs,
-    *,
-    out: str | Path | None = None,
-    format: str = "csv",
-    id: str | None = None,
-    duplicate_free: bool = False,
-    match_on: Sequence[str] | None = None,
-    threshold: float | None = None,
-    config: str | Path | None = None,
-    model: str | Path | Model | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
+    sources: Inputs, *, out: str | Path | None = None, format: str = "csv", **options: Unpack[Matching]
 ) -> Result:
     """Find which records are the same real thing. With `out`, also write the result there.
 
     `sources` is a path, a database URL or a Polars, pandas or Arrow table; or a list of them, or a dict by name.
     The other arguments are the options of `onefold resolve`. A mistake in any of them raises `OnefoldError`.
     """
-    columns = [match_on] if isinstance(match_on, str) else match_on and list(match_on)
-    stated = settings.load(config, id=id, duplicate_free=duplicate_free or None, match_on=columns, threshold=threshold)
-    given = model if model is None or isinstance(model, Model) else bundle.load(model)
-    read = readers.read(sources, sheet=sheet, encoding=encoding)
-    inputs = [source.path for source in read if source.path] + ([Path(config)] if config else [])
-    if out is not None:
-        check_destination(out, format, inputs)
+    config, model = _config(options, Matching.__annotations__), _model(options)
+    read = _read(sources, options)
+    inputs = [Path(path) for path in (*(source.path for source in read), options.get("config")) if path]
+    destination = None if out is None else Destination.of(out, format)
+    answers = gather_answers(options.get("decisions"), destination)
+    heard = [answer for table in answers for answer in table]
+    if destination:
+        destination.check(inputs, heard)
+    if isinstance(destination, Folder):
+        destination.warn_of_leftovers(heard)
+    bridge = None if (earlier := options.get("previous")) is None else Sheet.read(earlier, "--previous")
 
-    prepared = local.prepare(read, stated, given)
+    prepared = local.prepare(read, config, model)
+    ledger = Ledger.of(answers, prepared.records)
+    previous = bridge and Previous.of(bridge, prepared.records)
+    del bridge  # It is as large as the sources.
     log.info(summary.describe_sources(prepared))
-    result = Result(local.resolve(prepared, stated), inputs)
+    if ledger.warning:
+        log.warning(ledger.warning)
+
+    found = local.resolve(prepared, config, ledger.answers)
+    entity_ids = previous.carry(found.entities) if previous else found.entities.ids
+    result = Result(found, entity_ids, ledger, inputs, model)
     if result.warning:
         log.warning(result.warning)
     if out is not None:
@@ -51,6 +67,43 @@ def resolve(
     return result
 
 
-def init(sources: Inputs, *, id: str | None = None, sheet: str | None = None, encoding: str | None = None) -> str:
+def demo(out: str | Path | None = None) -> Result:
+    """Resolve the sample of invented customers that comes with onefold."""
+    return resolve(sample.path(), out=out)
+
+
+def profile(sources: Inputs, **options: Unpack[Preparing]) -> profiles.Profile:
+    """What each column is taken for, with its gaps and placeholders. Nothing is matched."""
+    config, model = _config(options, Preparing.__annotations__), _model(options)
+    return profiles.profile(local.prepare(_read(sources, options), config, model))
+
+
+def init(sources: Inputs, **options: Unpack[Reading]) -> str:
     """What is detected and learned for some sources, as the text of a commented config file."""
-    return config_text(resolve(sources, id=id, sheet=sheet, encoding=encoding).model)
+    return config_text(resolve(sources, **options).model)
+
+
+def explain(out: str | Path, record: str | int, other: str | int | None = None) -> Explanation:
+    """`Result.explain` for the run that wrote a folder. Its inputs are not needed."""
+    return replay(out).explain(record, other)
+
+
+def _config(options: Mapping[str, object], known: Collection[str]) -> Config:
+    for name in options:
+        check_choice("option", name, known)
+    stated = {
+        name: list(value) if isinstance(value, tuple) else value
+        for name, value in options.items()
+        # A switch that is off leaves the choice to the file.
+        if name in Config.model_fields and value is not False
+    }
+    return settings.load(str(options["config"]) if options.get("config") else None, **stated)
+
+
+def _model(options: Preparing) -> Model | None:
+    model = options.get("model")
+    return model if model is None or isinstance(model, Model) else bundle.load(model)
+
+
+def _read(sources: Inputs, options: Reading) -> list[Source]:
+    return readers.read(sources, sheet=options.get("sheet"), encoding=options.get("encoding"))

@@ -1,5 +1,6 @@
 """The command line. Results go to standard output, and progress and notices to standard error."""
 
+import io
 import logging
 import sys
 
@@ -11,6 +12,10 @@ from onefold.notices import log
 def main() -> None:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the terminal cannot spell must not end the run. Typer ends quietly on Ctrl-C and on a
+        # closed pipe, but sees the pipe only if output is flushed before the command returns.
+        sys.stdout.reconfigure(errors="replace", line_buffering=True)
     try:
         app(prog_name="onefold")
     except OnefoldError as error:

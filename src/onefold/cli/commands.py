@@ -1,71 +1,106 @@
 """The commands. Each wraps one call of the Python interface."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 import typer
+from typer import Argument, Option
 
 import onefold
-from onefold.cli import options as opt
+from onefold.cli.options import Format, Out, Sources, with_flags
 from onefold.errors import OnefoldError
+from onefold.options import Matching, Preparing, Reading
 
 app = typer.Typer(
-    help="Find which records are the same real thing, with no configuration and no labels.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 
 
-@app.command()
-def resolve(
-    sources: opt.Sources,
-    out: opt.Out,
-    format: opt.Format = "csv",
-    id: opt.Id = None,
-    duplicate_free: opt.DuplicateFree = False,
-    match_on: opt.MatchOn = None,
-    threshold: opt.Threshold = None,
-    config: opt.Config = None,
-    model: opt.Model = None,
-    sheet: opt.Sheet = None,
-    encoding: opt.Encoding = None,
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("onefold", version("onefold"))
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Show the version and exit.")] = False,
 ) -> None:
-    """Match the records, and write bridge, master, review, model and report.
+    """Find which records are the same real thing, with no configuration and no labels.
+
+    Start with: onefold demo
+    """
+
+
+@app.command()
+def demo(out: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")] = Path("onefold-demo")) -> None:
+    """Resolve a sample of invented customers."""
+    from onefold.cli.tour import tour
+
+    print(tour(onefold.demo(out), out))
+
+
+@app.command()
+@with_flags
+def resolve(sources: Sources, out: Out, format: Format = "csv", **options: Unpack[Matching]) -> None:
+    """Match records, and write the entities and a report.
 
     Example: onefold resolve customers.csv billing.xlsx --out out
     """
-    result = onefold.resolve(
-        sources,
-        out=out,
-        format=format,
-        id=id,
-        duplicate_free=duplicate_free,
-        match_on=opt.names(match_on),
-        threshold=threshold,
-        config=config,
-        model=model,
-        sheet=sheet,
-        encoding=encoding,
-    )
-    print(result)
+    result = onefold.resolve(sources, out=out, format=format, **options)
+    print(result, result.written, sep="\n")
 
 
 @app.command()
+@with_flags
+def profile(sources: Sources, **options: Unpack[Preparing]) -> None:
+    """Show what each column is taken for, and its gaps."""
+    print(onefold.profile(sources, **options))
+
+
+@app.command()
+@with_flags
 def init(
-    sources: opt.Sources,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")] = Path("onefold.toml"),
-    id: opt.Id = None,
-    sheet: opt.Sheet = None,
-    encoding: opt.Encoding = None,
+    sources: Sources,
+    out: Annotated[Path, Option(metavar="FILE", help="The file to write.")] = Path("onefold.toml"),
+    **options: Unpack[Reading],
 ) -> None:
     """Write what is detected as a commented config file."""
     if out.exists():
         raise OnefoldError(f"{out} already exists. Move it, or name another file with --out.")
-    text = onefold.init(sources, id=id, sheet=sheet, encoding=encoding)
+    text = onefold.init(sources, **options)
     try:
         out.write_text(text, encoding="utf-8")
     except OSError as error:
         raise OnefoldError(f"Cannot write {out}: {error.strerror}.") from error
     print(f"Wrote {out}. Edit it, then run onefold resolve with --config {out}.")
+
+
+@app.command()
+def explain(
+    out: Annotated[str, Argument(metavar="DIR", help="The folder that resolve wrote.")],
+    record: Annotated[str, Argument(metavar="RECORD", help="SOURCE:ID, or ID if only one source has it.")],
+    other: Annotated[str | None, Argument(metavar="OTHER", help="A second record.")] = None,
+) -> None:
+    """Show why two records are linked, or why not.
+
+    With one record, show how its entity formed.
+
+    Example: onefold explain out crm:17 billing:A-204
+    """
+    print(onefold.explain(out, record, other))
+
+
+@app.command()
+def evaluate(
+    bridge: Annotated[str, Argument(metavar="BRIDGE", help="A bridge, or the folder that holds it.")],
+    truth: Annotated[str, Argument(metavar="TRUTH", help="A table of record ids and their true entities.")],
+) -> None:
+    """Score a result against the truth."""
+    print(onefold.evaluate(bridge, truth))

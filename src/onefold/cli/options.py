@@ -1,26 +1,34 @@
 """Arguments and options that several commands share."""
 
-from pathlib import Path
-from typing import Annotated
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, get_args
 
 from typer import Argument, Option
 
+from onefold.options import Flag
+
 Sources = Annotated[
-    list[str], Argument(metavar="SOURCE...", help="Files, folders, globs or database URLs. NAME=PATH names one.")
+    list[str], Argument(metavar="SOURCE", help="Files, folders, globs or database URLs. NAME=PATH names one.")
 ]
 Out = Annotated[str, Option(metavar="DIR", help="The folder to write to, or a database URL.")]
 Format = Annotated[str, Option(metavar="csv|parquet|xlsx", help="Of the output tables.")]
-Id = Annotated[
-    str | None, Option(metavar="COLUMN", help="The record id. By default, a column that is plainly a row key.")
-]
-DuplicateFree = Annotated[bool, Option("--duplicate-free", help="No entity has two records from one source.")]
-MatchOn = Annotated[str | None, Option(metavar="A,B,C", help="Use only these columns.")]
-Threshold = Annotated[float | None, Option(metavar="P", help="Link above this probability, 0 to 1.")]
-Config = Annotated[Path | None, Option(metavar="FILE", help="TOML that states what differs from what is detected.")]
-Model = Annotated[str | None, Option(metavar="FILE", help="Use this model.zip, or 'people', and learn nothing.")]
-Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet to read from workbooks.")]
-Encoding = Annotated[str | None, Option(metavar="NAME", help="The encoding of text files, such as cp1251.")]
 
 
-def names(listed: str | None) -> list[str] | None:
-    return None if listed is None else [name.strip() for name in listed.split(",")]
+def with_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer a command's `**options: Unpack[...]` as one flag for each key."""
+    *own, options = inspect.signature(command).parameters.values()
+    (declared,) = get_args(options.annotation)
+    flags = [_parameter(name, *hint.__metadata__) for name, hint in declared.__annotations__.items()]
+    signature = inspect.Signature([*own, *flags])
+    vars(command)["__signature__"] = signature
+    command.__annotations__ = {name: parameter.annotation for name, parameter in signature.parameters.items()}
+    return command
+
+
+def _parameter(name: str, flag: Flag) -> inspect.Parameter:
+    spelled = "--" + name.replace("_", "-")
+    switch: Any = Annotated[bool, Option(spelled, help=flag.help)]
+    valued: Any = Annotated[str | None, Option(spelled, help=flag.help, metavar=flag.value, parser=flag.parse)]
+    hint, default = (valued, None) if flag.value else (switch, False)
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=hint)

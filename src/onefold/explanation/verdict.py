@@ -1,0 +1,153 @@
+"""Why two records ended in one entity, or in two."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from onefold.chains import shortest_chain
+from onefold.engines.local import Resolution
+from onefold.explanation.display import chance
+from onefold.kernels.jit import Array
+from onefold.kernels.linking import DECIDED, RULED
+from onefold.match.compare import Tagger
+from onefold.match.derive import candidates, pack, unpack
+from onefold.match.link import as_odds
+
+
+class Verdict(NamedTuple):
+    reason: str  # a word or two, for programs and tables
+    why: str
+    chain: Array | None = None  # of LINK: the merges from one record to the other, each pointing onward
+
+
+class Judge:
+    def __init__(self, found: Resolution) -> None:
+        self._found, self._links, self._nodes = found, found.linked.links, found.nodes
+        self._bar = as_odds(found.model.threshold)
+        self._threshold = f"the threshold of {chance(self._bar)}"
+
+    def verdict(self, a: int, b: int) -> Verdict:
+        x, y = self._nodes.of_record[[a, b]].tolist()
+        if self._found.entities.of_record[a] == self._found.entities.of_record[b]:
+            return self._together(x, y)
+        if x == y:
+            return Verdict(
+                "too little", f"They are identical once cleaned, but say too little to reach {self._threshold}."
+            )
+        return self._by_decision(x, y) or self._by_rule(x, y) or self._by_source(x, y) or self._by_score(x, y)
+
+    def members(self, node: int) -> Array:
+        return np.flatnonzero(self._found.linked.entities == self._found.linked.entities[node])
+
+    def merges(self, node: int) -> Array:
+        """The links that formed a node's entity, in their order."""
+        entities = self._found.linked.entities
+        merges = self._links[(self._links["turn"] > 0) & (entities[self._links["left"]] == entities[node])]
+        return merges[np.argsort(merges["turn"])]
+
+    def _together(self, x: int, y: int) -> Verdict:
+        link = self._link(x, y)
+        if link is not None and link["odds"] >= DECIDED:
+            return Verdict("decision", "A steward decided that they are the same.")
+        if link is not None and link["odds"] >= RULED:
+            return Verdict("rule", f"They agree on {self._must_match(x, y)}, so a must_match rule links them.")
+        if x == y:
+            return Verdict("identical", "They are identical once cleaned.")
+        if link is not None and link["odds"] > self._bar:
+            return Verdict("direct", f"They are linked directly: their score is above {self._threshold}.")
+        if link is not None and link["turn"]:
+            return Verdict(
+                "whole entities",
+                f"By themselves they fall short of {self._threshold}, but with the records already linked to them "
+                f"they score {chance(link['whole'])}.",
+            )
+        merges = self.merges(x)
+        chain = merges[shortest_chain(merges[["left", "right"]].tolist(), x, y)]
+        for step in chain:
+            step["left"], step["right"] = x, (x := step["left"] + step["right"] - x)
+        return Verdict("chain", "They are linked through other records.", chain)
+
+    def _by_decision(self, x: int, y: int) -> Verdict | None:
+        answers, entities = self._found.answers, self._found.linked.entities
+        different = np.column_stack(unpack(answers.pairs[~answers.same]))
+        between = different[(np.sort(entities[different]) == np.sort(entities[[x, y]])).all(axis=1)].tolist()
+        if sorted((x, y)) in between:
+            return Verdict("decision", "A steward decided that they are different.")
+        if between:
+            names = " and ".join(map(self._name, between[0]))
+            return Verdict("decision", f"A steward decided that {names}, of their two entities, are different.")
+        return None
+
+    def _by_rule(self, x: int, y: int) -> Verdict | None:
+        for name in self._found.model.never_match:
+            ours, theirs = (set(self._nodes.columns[name].codes[self.members(n)].tolist()) - {-1} for n in (x, y))
+            if ours and theirs and ours != theirs:
+                return Verdict("rule", f"Their entities differ in {name}, so a never_match rule keeps them apart.")
+        return None
+
+    def _by_source(self, x: int, y: int) -> Verdict | None:
+        side = self._nodes.sides[x]
+        if side >= 0 and side == self._nodes.sides[y]:
+            return Verdict("duplicate-free", f"Both are from {self._source(x)}, which is duplicate-free.")
+        return None
+
+    def _by_score(self, x: int, y: int) -> Verdict:
+        pair, link = pack(np.array([min(x, y)]), np.array([max(x, y)])), self._link(x, y)
+        enough = self._found.comparer.odds(pair)[0] > self._bar
+        if link is None and pair[0] not in self._compared:
+            outcome = (
+                "Their score would be enough: add a bucket in --config, or a decision."
+                if enough
+                else f"Their score would be under {self._threshold} anyway."
+            )
+            return Verdict("not compared", f"They were never compared, because no bucket holds both. {outcome}")
+        if link is None or not (enough or link["odds"] >= RULED):
+            return Verdict("under threshold", f"Their score is not above {self._threshold}.")
+        return self._by_rival(x, y, link) or Verdict(
+            "conflict",
+            f"The two fit, but their entities conflict: as wholes they score {chance(link['whole'])}, "
+            f"under {self._threshold}.",
+        )
+
+    def _by_rival(self, x: int, y: int, link: Any) -> Verdict | None:
+        sides = self._nodes.sides
+        for own, other in ((x, y), (y, x)):
+            members = self.members(own)
+            for rival in members[(sides[members] == sides[other]) & (sides[members] >= 0)]:
+                return Verdict(
+                    "rival",
+                    f"{self._source(other)} is duplicate-free, and {self._name(rival)} won its place "
+                    f"in the entity of {self._name(own)}.",
+                )
+        if link["whole"] == 0 and (shared := np.intersect1d(sides[self.members(x)], sides[self.members(y)]))[-1:] >= 0:
+            source = self._found.records.layouts[shared[-1]].source
+            return Verdict("rival", f"Each of their entities has a record from {source}, which is duplicate-free.")
+        if link["whole"] > self._bar * link["unrivalled"]:
+            return Verdict(
+                "rival",
+                "Other records of a duplicate-free source fit about as well. Given those rivals they score "
+                f"{chance(link['whole'])}, under {self._threshold}.",
+            )
+        return None
+
+    @cached_property
+    def _compared(self) -> Array:
+        """A run does not keep the pairs that came to nothing."""
+        model = self._found.model
+        return candidates(self._nodes, Tagger(self._nodes, model.fields), model.rules)[0]
+
+    def _link(self, x: int, y: int) -> Any:
+        """The strongest link between two nodes, or None."""
+        links = self._links[(self._links["left"] == min(x, y)) & (self._links["right"] == max(x, y))]
+        return links[links["odds"].argmax()] if len(links) else None
+
+    def _must_match(self, x: int, y: int) -> str:
+        agreed = {name for name, column in self._nodes.columns.items() if column.codes[x] == column.codes[y] >= 0}
+        return " and ".join(next(rule for rule in self._found.model.must_match if agreed.issuperset(rule)))
+
+    def _name(self, node: int) -> str:
+        return self._found.records.name(self._nodes.firsts[node])
+
+    def _source(self, node: int) -> str:
+        return self._found.records.layouts[self._nodes.sides[node]].source

@@ -1,0 +1,48 @@
+"""The options of the main calls, each declared once: as a keyword argument in Python and a flag of the command."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NamedTuple, TypedDict
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from onefold.model import Model
+    from onefold.sources import Input
+
+
+class Flag(NamedTuple):
+    """An option on the command line. One without a `value` is a switch."""
+
+    value: str | None
+    help: str
+    parse: Callable[[str], object] = str
+
+
+def _names(listed: str) -> list[str]:
+    return [name.strip() for name in listed.split(",")]
+
+
+class Reading(TypedDict, total=False):
+    """How sources are read."""
+
+    id: Annotated[str | None, Flag("COLUMN", "The record id. By default, a column that is plainly a row key.")]
+    sheet: Annotated[str | None, Flag("NAME", "The sheet to read from workbooks.")]
+    encoding: Annotated[str | None, Flag("NAME", "The encoding of text files, such as cp1251.")]
+
+
+class Preparing(Reading, total=False):
+    """What their columns are taken for."""
+
+    duplicate_free: Annotated[bool, Flag(None, "No entity has two records from one source.")]
+    match_on: Annotated["Sequence[str] | None", Flag("A,B,C", "Use only these columns.", _names)]
+    config: Annotated[str | Path | None, Flag("FILE", "TOML that states what differs from what is detected.")]
+    model: Annotated["str | Path | Model | None", Flag("FILE", "Use this model.zip, or 'people', and learn nothing.")]
+
+
+class Matching(Preparing, total=False):
+    """How their records become entities."""
+
+    threshold: Annotated[float | None, Flag("P", "Link above this probability, 0 to 1.", float)]
+    decisions: Annotated["Input | None", Flag("FILE", "A review table, filled in with 'same' or 'different'.")]
+    previous: Annotated["Input | None", Flag("BRIDGE", "Keep the entity ids of this earlier bridge.")]

@@ -1,0 +1,67 @@
+"""Run again from an output folder alone: the bridge holds the records, beside the model and the answers."""
+
+from pathlib import Path
+
+import polars as pl
+
+from onefold.config import Config
+from onefold.database import is_url
+from onefold.decisions import Ledger
+from onefold.destination import MODEL, Folder, gather_answers
+from onefold.engines import local
+from onefold.errors import OnefoldError
+from onefold.model import Model, bundle
+from onefold.notices import log
+from onefold.outputs.frames import BRIDGE_COLUMNS, free_names
+from onefold.previous import Previous
+from onefold.reread import Sheet
+from onefold.result import Result
+from onefold.source import Source
+
+
+def replay(out: str | Path) -> Result:
+    if is_url(out):
+        raise OnefoldError("A database holds no model to explain by. Run onefold resolve with a folder as --out.")
+    folders = [folder for folder in Folder(Path(out)).in_every_format() if folder.file("bridge").is_file()]
+    if not folders:
+        raise OnefoldError(f"{out} holds no bridge. Name the folder that onefold resolve wrote with --out.")
+    # A run in another format leaves the older tables in place.
+    folder = max(folders, key=lambda folder: folder.file("bridge").stat().st_mtime_ns)
+    model, bridge = bundle.load(folder.path / MODEL), Sheet.read(folder.file("bridge"), "bridge")
+
+    prepared = local.prepare(_sources(bridge, model), Config(), model)
+    ledger = Ledger.of(gather_answers(None, folder), prepared.records)
+    previous = Previous.of(bridge, prepared.records)
+    found = local.resolve(prepared, Config(), ledger.answers)
+    entity_ids = previous.carry(found.entities)
+
+    now = entity_ids.gather(found.entities.of_record[previous.held["record"].to_numpy()])
+    if moved := len(found.records) - (now == previous.held["entity_id"]).sum():
+        log.warning(
+            f"{moved:,} of {len(found.records):,} records do not fall as {bridge.label} has them. The folder or "
+            "onefold has changed since that run, so this explains what a run would do now."
+        )
+    return Result(found, entity_ids, ledger)
+
+
+def _sources(bridge: Sheet, model: Model) -> list[Source]:
+    remedy = f"Keep the bridge and {MODEL} as one run wrote them, or run onefold resolve again."
+    names = bridge.select(["source"], remedy)["source"]
+    if unknown := set(names.unique()) - {layout.source for layout in model.layouts}:
+        raise OnefoldError(f"{bridge.label} has a source {unknown.pop()!r} that {MODEL} does not know. {remedy}")
+    headers = bridge.exact(pl.DataFrame({"header": bridge.frame.columns}))["header"]
+    cells = dict(zip(headers, bridge.frame, strict=True))
+    # The model lists the sources of its run first, and then any that it remembers from earlier runs.
+    originals = list(dict.fromkeys(name for layout in model.layouts for name in layout.columns))
+    originals = originals[: len(cells) - len(BRIDGE_COLUMNS)]
+    written = dict(zip(originals, free_names(originals, BRIDGE_COLUMNS), strict=True))
+    sources = []
+    for layout in model.layouts:
+        if (rows := names == layout.source).any():
+            if missing := [name for name in layout.columns if written.get(name) not in cells]:
+                raise OnefoldError(f"{bridge.label} has no column {missing[0]}. {remedy}")
+            frame = pl.DataFrame({name: cells[written[name]].filter(rows) for name in layout.columns})
+            sources.append(Source(layout.source, bridge.exact(frame)))
+    if not sources:
+        raise OnefoldError(f"{bridge.label} holds no records, so there is nothing to explain.")
+    return sources
