@@ -1,7 +1,7 @@
 """Score a bridge against known truth, and find its worst errors."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
@@ -47,7 +47,7 @@ class Evaluation:
     missed_pairs: int
     merged: pl.DataFrame
     split: pl.DataFrame
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
 
     def __repr__(self) -> str:
         scores = [
@@ -98,9 +98,18 @@ def evaluate(bridge: Input, truth: Input) -> Evaluation:
         notes.append("The truth links none of these records, so pairwise recall is given as 0.")
     precision, recall = right / max(right + wrong, 1), right / max(right + missed, 1)
     return Evaluation(
-        *(precision, recall, _harmonic(precision, recall)),
-        *(b3_precision, b3_recall, _harmonic(b3_precision, b3_recall)),
-        *(len(both), wrong, missed, merged, split, notes),
+        precision=precision,
+        recall=recall,
+        f1=_harmonic(precision, recall),
+        b3_precision=b3_precision,
+        b3_recall=b3_recall,
+        b3_f1=_harmonic(b3_precision, b3_recall),
+        records=len(both),
+        wrong_pairs=wrong,
+        missed_pairs=missed,
+        merged=merged,
+        split=split,
+        notes=notes,
     )
 
 
@@ -180,23 +189,27 @@ def _truth_columns(truth: _Labels) -> dict[str, str]:
     return headers
 
 
-def _trimmed(column: str, known: pl.Series) -> pl.Expr:
-    """Spaces around a value are a slip, unless the bridge has them too."""
-    value, trimmed = pl.col(column), pl.col(column).str.strip_chars()
-    spaced = known.filter(known != known.str.strip_chars())
-    return pl.when(value.is_in(spaced.implode())).then(value).otherwise(trimmed).alias(column)
+def _plain(text: pl.Expr) -> pl.Expr:
+    """Without the differences that nobody can see."""
+    return text.str.normalize("NFKC").str.replace_all(r"\s+", " ").str.strip_chars()
+
+
+def _source_names(written: pl.Series, names: pl.Series) -> dict[str, str]:
+    """The bridge's name for each source that the truth names, perhaps in capitals or by its file."""
+    loose = _plain(pl.first()).str.to_lowercase().str.replace(r"\.\w*(\.gz)?$", "")
+    ours, theirs = (each.unique().to_frame().select(name=pl.first(), loose=loose) for each in (names, written))
+    alike = theirs.join(ours.unique("loose", keep="none"), "loose").select("name", "name_right")
+    return dict(alike.iter_rows()) | {name: name for name in theirs.join(ours, "name")["name"]}
 
 
 def _keyed(truth: pl.DataFrame, bridge: pl.DataFrame) -> pl.DataFrame:
     """The truth with only the columns that tell which record of the bridge is meant."""
-    truth = truth.with_columns(_trimmed("id", bridge["id"]))
-    if "source" in truth.columns:
-        names = bridge["source"].unique()
-        source = _trimmed("source", names)
-        stem = source.str.replace(r"\.\w+(\.gz)?$", "")
-        truth = truth.with_columns(pl.when(source.is_in(names.implode())).then(source).otherwise(stem).alias("source"))
-        if truth["source"].is_in(names.implode()).any():
-            return truth.select("source", "id", "true")
+    # Spaces around an id are a slip, unless the bridge has them too.
+    spaced, id = bridge["id"].filter(bridge["id"] != bridge["id"].str.strip_chars()), pl.col("id")
+    truth = truth.with_columns(id=pl.when(id.is_in(spaced.implode())).then(id).otherwise(id.str.strip_chars()))
+    # A column `source` that names no source of the bridge is about something else.
+    if "source" in truth.columns and (names := _source_names(truth["source"], bridge["source"])):
+        return truth.select(pl.col("source").replace(names), "id", "true")
     if not truth["id"].is_in(bridge["id"].implode()).any():
         return truth.select(name="id", true="true")  # As `explain` takes them: SOURCE:ID.
     return truth.select("id", "true")
@@ -209,7 +222,7 @@ def _paired(bridge: _Labels, truth: _Labels) -> tuple[pl.DataFrame, list[str]]:
         raise OnefoldError(f"{bridge.name} has empty cells in '{incomplete[0]}'. Give the bridge as it was written.")
     found = found.with_columns(name=pl.col("source") + ":" + pl.col("id"))
     headers = _truth_columns(truth)
-    labelled = truth.frame.select(**headers).with_columns(true=pl.col("entity").str.strip_chars())
+    labelled = truth.frame.select(**headers).with_columns(true=_plain(pl.col("entity")))
     labelled = labelled.filter(pl.col("true") != "", pl.col("id").is_not_null())
     if labelled.is_empty() or found.is_empty():
         raise OnefoldError(f"{(bridge if found.is_empty() else truth).name} puts no record in an entity. Check it.")
@@ -234,7 +247,7 @@ def _paired(bridge: _Labels, truth: _Labels) -> tuple[pl.DataFrame, list[str]]:
         stray = known.join(found, key, how="anti", maintain_order="left").select(key).row(0)
         notes.append(
             f"The bridge lacks {count(len(known) - len(both), 'record')} of the truth, "
-            f"such as {short(':'.join(filter(None, stray)))}. Check for ids that a spreadsheet has changed."
+            f"such as {short(':'.join(filter(None, stray)))}. Check how they are written: a spreadsheet may strip zeros."
         )
     return both, notes
 

@@ -5,7 +5,7 @@ import polars as pl
 from onefold.engines.local import Resolution
 from onefold.outputs.profile import profile_source
 from onefold.outputs.report import examples, figures, model_words
-from onefold.outputs.report.render import render
+from onefold.outputs.report.rendering import render
 
 __all__ = ["card", "page"]
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ MOST_ENTITIES, MOST_RECORDS, MOST_COLUMNS, CELL_LENGTH = 5, 6, 10, 120
 
 class Cell(NamedTuple):
     text: str
-    odd: bool  # whether it differs from the usual value among the records shown
+    odd: bool  # whether it differs from a value that other records shown agree on
 
 
 class Row(NamedTuple):
@@ -40,7 +41,7 @@ class Join(NamedTuple):
 class Example(NamedTuple):
     id: str
     size: int
-    join: Join | None
+    joined_at: float | None  # the score of its weakest join, if it is among the weakest
     columns: list[str]
     rows: list[Row]
 
@@ -58,15 +59,15 @@ def notable(found: Resolution, entity_ids: pl.Series, sizes: Array, most: int = 
     candidates = np.flatnonzero(wanted.take(found.entities.of_record))
     columns = _evidence_columns(found) if len(candidates) else []
 
-    def example(entity: int, join: Join | None = None) -> Example:
+    def example(entity: int) -> Example:
+        score, ends = weakest.get(entity) or (None, [])
         members = candidates[found.entities.of_record[candidates] == entity]
         # Chosen by identity, so that the order of the rows plays no part.
         some = members[_lowest(found.records.identities[members], MOST_RECORDS)].tolist()
-        ends = join.records if join else []
         shown = list(dict.fromkeys(ends + some))[:MOST_RECORDS]
-        return Example(entity_ids[entity], len(members), join, *_table(found.records, columns, shown, ends))
+        return Example(entity_ids[entity], len(members), score, *_table(found, columns, shown, ends))
 
-    return Notable([example(entity) for entity in largest], [example(*each) for each in weakest.items()])
+    return Notable(list(map(example, largest)), list(map(example, weakest)))
 
 
 def _lowest(values: Array, most: int) -> Array:
@@ -101,18 +102,30 @@ def _evidence_columns(found: Resolution) -> list[MasterColumn]:
 
 
 def _table(
-    records: Records, columns: Sequence[MasterColumn], shown: Sequence[int], ends: Sequence[int]
+    found: Resolution, columns: Sequence[MasterColumn], shown: list[int], ends: list[int]
 ) -> tuple[list[str], list[Row]]:
     """Headers and rows, without the columns that none of these records fills."""
-    filled: list[tuple[str, list[Cell]]] = []
-    for column in columns:
-        if len(filled) < MOST_COLUMNS and any(values := [_value(records, column, record) for record in shown]):
-            usual = Counter(filter(None, values)).most_common(1)[0][0]
-            filled.append((column.name, [Cell(short(value, CELL_LENGTH), value != usual) for value in values]))
+    each_column = ((column.name, _cells(found, column, shown)) for column in columns)
+    filled = dict(islice((each for each in each_column if any(cell.text for cell in each[1])), MOST_COLUMNS))
     rows = [
-        Row(records.name(record), [cells[at] for _, cells in filled], record in ends) for at, record in enumerate(shown)
+        Row(found.records.name(record), [cells[at] for cells in filled.values()], record in ends)
+        for at, record in enumerate(shown)
     ]
-    return [name for name, _ in filled], rows
+    return list(filled), rows
+
+
+def _cells(found: Resolution, column: MasterColumn, shown: list[int]) -> list[Cell]:
+    texts = [_value(found.records, column, record) for record in shown]
+    # Case and punctuation are no difference, and a placeholder is no value.
+    if column.field in found.fields:
+        meanings = (found.fields[column.field].codes[shown] + 1).tolist()
+    else:
+        meanings = [text.casefold() for text in texts]
+    usual, times = max(Counter(filter(None, meanings)).items(), key=lambda pair: pair[1], default=(None, 0))
+    return [
+        Cell(short(text, CELL_LENGTH), times > 1 and bool(meaning) and meaning != usual)
+        for text, meaning in zip(texts, meanings, strict=True)
+    ]
 
 
 def _value(records: Records, column: MasterColumn, record: int) -> str:

@@ -1,12 +1,13 @@
 """The counts behind the report's headline and charts."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from onefold.engines.local import Resolution
-from onefold.kernels.jit import Array
+from onefold.kernels.jit import Array, in_slices
 from onefold.kernels.linking import RULED
 from onefold.match.doubts import Estimate
 from onefold.match.entities import inside
@@ -16,8 +17,8 @@ from onefold.outputs.words import short
 
 _BAND_STARTS = (1, 2, 3, 4, 5, 6, 11, 21, 101, 1001)
 # The score axis is in powers of ten of the odds, which spreads out the scores near 100%.
-_TICKS = {-3: "0.1%", -2: "1%", -1: "9%", 0: "50%", 1: "91%", 2: "99%", 3: "99.9%", 4: "99.99%"}
-_BINS_PER_TICK = 4
+_LOWEST, _HIGHEST, _BINS_PER_POWER = -3, 4, 4
+_TICKS = (0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999, 0.9999)
 
 
 class Headline(NamedTuple):
@@ -82,19 +83,24 @@ def size_bands(sizes: Array) -> list[tuple[str, int]]:
 
 def scores(found: Resolution) -> Scores:
     """The pairs that scored well enough to be tried. The first and last bins take all that lie beyond them."""
-    bar = max(as_odds(found.model.threshold), 10.0 ** min(_TICKS))
-    low = max(math.floor(math.log10(min(bar, 1) * FAINTEST)), min(_TICKS))
-    count = (max(_TICKS) - low) * _BINS_PER_TICK + 1
+    bar = max(as_odds(found.model.threshold), 10.0**_LOWEST)
+    low = max(math.floor(math.log10(min(bar, 1) * FAINTEST)), _LOWEST)
+    count = (_HIGHEST - low) * _BINS_PER_POWER + 1
 
     def place(power: Array | float) -> Array:
-        return np.clip((power - low) * _BINS_PER_TICK, 0, count - 1)
+        return np.clip((power - low) * _BINS_PER_POWER, 0, count - 1)
 
-    odds = np.maximum(found.linked.links["odds"], 1e-30)
-    cells = place(np.log10(odds)).astype(np.int8) * 2 + ~inside(found.linked)
-    pairs = np.bincount(cells[odds < RULED], minlength=2 * count).reshape(count, 2)
+    def tally(part: slice) -> Array:
+        some = replace(found.linked, links=found.linked.links[part])
+        odds = np.maximum(some.links["odds"], 1e-30)
+        cells = place(np.log10(odds)).astype(np.int8) * 2 + ~inside(some)
+        return np.bincount(cells[odds < RULED], minlength=2 * count).reshape(count, 2)
+
+    pairs = np.sum(in_slices(tally, len(found.linked.links)), axis=0)
+    ticks = {f"{100 * tick:g}%": math.log10(as_odds(tick)) for tick in _TICKS}
     return Scores(
         bins=[Bin(*row) for row in pairs.tolist()],
-        ticks=[(float(place(power)) / count, label) for power, label in _TICKS.items() if power >= low],
+        ticks=[(float(place(power)) / count, label) for label, power in ticks.items() if power > low - 0.1],
         threshold=float(place(math.log10(bar))) / count,
         pairs=int(pairs.sum()),
     )

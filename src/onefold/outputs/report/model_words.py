@@ -7,7 +7,7 @@ from onefold.fields.comparisons import COMPARISONS
 from onefold.model import Model
 from onefold.outputs.words import short
 
-_STRENGTHS = ((12, "very strong"), (6, "strong"), (2, "moderate"), (0.5, "slight"))  # from these many bits
+_STRENGTHS = ((12, "heavily"), (6, "strongly"), (2, "clearly"), (0.5, "slightly"))  # from these many bits
 _GRADES_SHOWN = 5
 
 # Names that these tables lack are shown as the model has them.
@@ -17,7 +17,7 @@ _LEVELS = {
     "part": "one is part of the other",
     "initial": "only an initial",
     "rival spelling": "close, but another name",
-    "swapped": "in the other name's column",
+    "swapped": "names swapped",
     "one in common": "one of several in common",
     "on one side": "only one has any",
 }
