@@ -247,7 +247,7 @@ def _paired(bridge: _Labels, truth: _Labels) -> tuple[pl.DataFrame, list[str]]:
         stray = known.join(found, key, how="anti", maintain_order="left").select(key).row(0)
         notes.append(
             f"The bridge lacks {count(len(known) - len(both), 'record')} of the truth, "
-            f"such as {short(':'.join(filter(None, stray)))}. Check how they are written: a spreadsheet may strip zeros."
+            f"such as {short(':'.join(filter(None, stray)))}. Check the ids: a spreadsheet may strip zeros."
         )
     return both, notes
 
