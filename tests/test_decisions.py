@@ -73,6 +73,11 @@ def test_files_as_excel_saves_them(separator: str, encoding: str) -> None:
     assert run(decisions="a.csv").decisions.drop("pair").rows() == [("crm", "7", "crm", "=9", "same", "Zoë")]
 
 
+def test_a_source_typed_in_another_case() -> None:
+    Path("a.csv").write_text(f"{HEADER}\nCRM ,42,Crm, 008,same\n")
+    assert merged(run(decisions="a.csv")) == [["0042", "007", "008"]]
+
+
 def test_the_token_restores_ids_that_excel_changed() -> None:
     rows = f"7 8 different {token('007', '008')}", f"1.23457E+15 1.23457E+15 same {token(CARA, DEV)}"
     result = run(decisions=answer("a.csv", *rows, header=HEADER + ",pair"))

@@ -61,7 +61,10 @@ class Sheet:
 
 
 def locate(records: Records, source: pl.Series, record_id: pl.Series) -> Array:
-    """The record that each source and id name, or -1. Ids may have lost their leading zeros, or gained spaces."""
+    """The record that each source and id name, or -1.
+
+    If only one record fits, a source may be in another case, and an id may have lost its leading zeros.
+    """
     keys = ["source", "id"]
     known = pl.DataFrame([records.source_names.alias("source"), records.ids.alias("id")]).with_row_index("record")
     wanted = pl.DataFrame([source.alias("source"), record_id.alias("id")]).with_row_index("row")
@@ -69,8 +72,10 @@ def locate(records: Records, source: pl.Series, record_id: pl.Series) -> Array:
     found = np.full(len(wanted), -1, np.int64)
     found[exact["row"].to_numpy()] = exact["record"].to_numpy()
     if (found < 0).any():
-        trimmed = pl.col(keys).str.strip_chars()
-        bare = known.with_columns(trimmed).with_columns(pl.col("id").str.replace(r"^0+(\d+)$", "$1"))
-        close = wanted.filter(found < 0).with_columns(trimmed).join(bare.unique(keys, keep="none"), on=keys)
+        trimmed = pl.col("source").str.strip_chars().str.to_lowercase(), pl.col("id").str.strip_chars()
+        known = known.with_columns(trimmed)
+        padded = known.filter(pl.col("id").str.contains(r"^0\d+$"))
+        spellings = pl.concat([known, padded.with_columns(pl.col("id").str.replace(r"^0+(\d)", "$1"))])
+        close = wanted.filter(found < 0).with_columns(trimmed).join(spellings.unique(keys, keep="none"), on=keys)
         found[close["row"].to_numpy()] = close["record"].to_numpy()
     return found

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from onefold.engines.local import Resolution
+from onefold.explanation.display import WIDEST_CELL
 from onefold.kernels.levels import MISSING
 from onefold.match.derive import pack
 from onefold.match.standardise import standardise
@@ -64,6 +65,9 @@ def raw_values(found: Resolution, record: int) -> dict[str, str]:
             unusable.setdefault(reading.field, text)
             # Only reading a cell tells which fields it fills: a street may bring a postcode with it.
             filled, _ = standardise([Table(Source(layout.source, cells))], [layout.but(readings=(reading,))])
-            for name in filled:
-                (own if name == reading.field else parts).setdefault(name, text)
+            for name, column in filled.items():
+                if name == reading.field:
+                    own.setdefault(name, text)
+                else:  # A long text would hide its part, such as a model number.
+                    parts.setdefault(name, text if len(text) <= WIDEST_CELL else column.rows().item())
     return unusable | parts | own

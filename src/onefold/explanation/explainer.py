@@ -73,7 +73,7 @@ class Explainer:
     def _sum(self, score: evidence.Score, left: str, right: str) -> pl.DataFrame:
         """The evidence as a sum, from the prior to the probability."""
         rows: list[tuple[str | None, ...]] = [
-            ("prior", None, None, "any two records", None, f"{self._found.model.prior:+.1f}")
+            ("prior", None, None, "starting odds", None, f"{self._found.model.prior:+.1f}")
         ]
         in_group = False
         for field, ours, theirs, level, group, bits, counted in score.evidence.iter_rows():
