@@ -65,7 +65,7 @@ class Population:
         return f"{local}{self.rng.randint(1, 999)}@{self.rng.choice(DOMAINS)}"
 
     def household(self) -> list[Record]:
-        rng, members = self.rng, []
+        rng, members = self.rng, list[Record]()
         home, surname, landline, born = self.home(), self.last(), self.phone(), rng.randint(1935, 1985)
         for place in range(rng.choices([1, 2, 3, 4, 5], [40, 32, 13, 10, 5])[0]):
             gender = rng.choice("FM")

@@ -108,7 +108,7 @@ class Catalogue:
 
     def typo(self, text: str) -> str:
         at = self.rng.randrange(len(text) - 1)
-        a, b = text[at : at + 2]
+        a, b = text[at], text[at + 1]
         slip = self.rng.choice([b, b + a, a + a + b, self.rng.choice(string.ascii_lowercase) + b])
         return text[:at] + slip + text[at + 2 :] if (a + b).isalpha() else text
 
