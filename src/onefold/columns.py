@@ -121,8 +121,15 @@ def hash_rows(columns: Mapping[str, Column], length: int) -> Array:
     return rows
 
 
-def variety(column: Column, other: Column) -> Array:
-    """For each value, at least how many different values of another column stand beside it. At most 64."""
-    sketches = np.zeros(len(column.values), np.uint64)
-    hashing.sketch_company(column.codes, other.codes, other.hashes, sketches)
-    return np.bitwise_count(sketches)
+def variety(column: Column, other: Column, least_rows: int) -> Array:
+    """For each value, the effective number of different values beside it in another column.
+
+    This is Simpson's diversity, so one value with many rare misspellings counts as little more than one.
+    It is 0 for a value in fewer than `least_rows` rows.
+    """
+    rows = look_up(column.counts >= least_rows, column.codes, False) & (other.codes >= 0)
+    pairs = np.sort((column.codes[rows].astype(np.int64) << 32) | other.codes[rows])
+    starts = np.flatnonzero(np.diff(pairs, prepend=-1))
+    values, counts = pairs[starts] >> 32, np.diff(starts, append=len(pairs))
+    total, squares = (np.bincount(values, counts**power, len(column.values)) for power in (1, 2))
+    return total**2 / np.maximum(squares, 1)

@@ -1,6 +1,7 @@
 """The settings of a run: the config file, with the command's options laid over it. Both state only what differs."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,11 +12,15 @@ from pydantic import Field as Limits
 from pydantic_core import ErrorDetails
 
 from onefold.errors import OnefoldError, choices
+from onefold.model.base import Bits, Cap, Share
+from onefold.model.golden import Golden
+from onefold.model.methods import Cluster, Method, Shared, Tfidf
+from onefold.model.places import Places
+from onefold.model.preparation import Preparation
 
 Names = Annotated[
     list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names), Limits(min_length=1)
 ]
-Bits = Annotated[float, Limits(ge=-60, le=60)]
 
 
 class Section(BaseModel):
@@ -41,14 +46,14 @@ class FieldConfig(Section):
 
 class BucketConfig(Section):
     on: Names
-    cap: int = Limits(default=100, ge=2, le=10_000)
+    cap: Cap = 100
 
 
 class Config(Section):
     id: str | None = None
     duplicate_free: bool = False
     match_on: Names | None = None
-    threshold: float | None = Limits(default=None, ge=0, le=1)
+    threshold: Share | None = None
     prior: Bits | None = None
     look_alikes: bool = True
     must_match: list[Names] = []
@@ -56,6 +61,15 @@ class Config(Section):
     sources: dict[str, SourceConfig] = {}
     fields: dict[str, FieldConfig] = {}
     buckets: list[BucketConfig] | None = None
+    method: Method | None = None
+    cluster: Cluster | None = None
+    min_shared: int | None = Limits(default=None, ge=1)
+    shared: Shared | None = None
+    tfidf: Tfidf | None = None
+    prepare: Preparation | None = None
+    golden: Golden | None = None
+    places: Places = Places()
+    entities: dict[str, "Config"] = {}  # further kinds of entity, such as households, each matched in its own way
 
 
 def check_choice(key: str, value: str, valid: Iterable[str]) -> None:
@@ -68,13 +82,24 @@ def check_choice(key: str, value: str, valid: Iterable[str]) -> None:
         )
 
 
-def _explain(error: ErrorDetails, where: str) -> None:
-    *tables, last = path = [str(step) for step in error["loc"]]
+def _sections(annotation: Any) -> list[type[BaseModel]]:
+    """The classes of table that an annotation allows, however it wraps them."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return [annotation]
+    return [section for inner in get_args(annotation) for section in _sections(inner)]
+
+
+def _explain(error: ErrorDetails, path: str | Path | None, options: Iterable[str]) -> OnefoldError:
+    # Pydantic adds the members of a union to the place of a mistake.
+    steps = [str(step) for step in error["loc"] if not re.match(r"constrained-|\w+\[", str(step))]
+    key = f"--{steps[0].replace('_', '-')}" if steps[0] in options else f"{path}: {'.'.join(steps)}"
     if error["type"] == "extra_forbidden":
-        section = get_args(Config.model_fields[tables[0]].annotation) if tables else (Config,)
-        inner = next(kind for outer in section for kind in (outer, *get_args(outer)) if hasattr(kind, "model_fields"))
-        check_choice(where + ".".join(path), last, inner.model_fields)
-    raise OnefoldError(f"{where}{'.'.join(path)}: {error['msg']}.")
+        section: type[BaseModel] = Config
+        for step in steps[:-1]:
+            if step in section.model_fields:
+                section = next(iter(_sections(section.model_fields[step].annotation)), section)
+        check_choice(key, steps[-1], section.model_fields)
+    return OnefoldError(f"{key}: {error['msg'].replace('Input should be', 'must be').removeprefix('Value error, ')}.")
 
 
 def load(path: str | Path | None, **options: Any) -> Config:
@@ -91,6 +116,4 @@ def load(path: str | Path | None, **options: Any) -> Config:
     try:
         return Config.model_validate(stated | given)
     except ValidationError as errors:
-        first = errors.errors()[0]
-        _explain(first, "--" if first["loc"][0] in given else f"{path}: ")
-        raise
+        raise _explain(errors.errors()[0], path, given) from None

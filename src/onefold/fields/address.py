@@ -9,8 +9,12 @@ from onefold.fields.spelling import VOCABULARY, any_of, lower_ascii, replace_wor
 
 UNIT = rf"(?:\b{any_of(VOCABULARY['unit_words'])}\b\.?\s*#?|#)\s*([a-z]?\d[\w-]*|[a-z])\b"
 LETTERED_POSTCODE = r"[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d"
-ROAD = any_of([*list(VOCABULARY["street_words"])[:19], *list(VOCABULARY["street_words"].values())[:19], "way"])
+ROAD = any_of([*VOCABULARY["roads"], *VOCABULARY["roads"].values(), "way"])
 STREET = r"address|addr|adresse|street|road|strasse|rue|direccion|domicilio|indirizzo|adres|straat"
+CITY = (
+    "city|town|suburb|locality|village|municipality|birth ?place|place of birth"
+    "|(wohn)?ort|stadt|ville|commune|ciudad|localidad|citta|comune|cidade|(woon)?plaats|miasto|gorod"
+)
 HOUSE_NUMBER = r"(street|house|building|st) ?(number|no|num|nr)|hausnummer"
 
 
@@ -50,7 +54,8 @@ def _street(values: pl.Series, style: str | None) -> Parts:
     if len(compound):
         for kind, part in _take_apart(text.gather(compound)).items():
             parts[kind] = (text if kind == "street" else text.clear(len(text))).scatter(compound, part)
-    street = replace_words(words(parts.get("street", text)), VOCABULARY["street_words"])
+    street = words(parts.get("street", text)).str.replace_many(["strasse", "p o box"], ["str", "po box"])
+    street = replace_words(street, VOCABULARY["roads"] | VOCABULARY["street_words"])
     number_first = where(street, r"^\D.* \d", lambda late: late.str.replace(r"^(\D+) (\d+[a-z]?)\b", "$2 $1"))
     return {**parts, "street": number_first}
 
@@ -67,7 +72,10 @@ def _is_unit(clues: Clues) -> int:
 
 
 def _is_postcode(clues: Clues) -> int:
-    if clues.says(r"zip\w*|post ?code|postal|plz|pin ?code|cep|cp") and clues.share(r"\d") >= 0.5:
+    if (
+        clues.says(r"zip\w*|post ?code|postal|plz|pin ?code|cep|cp|^cap$|indeks|postleitzahl")
+        and clues.share(r"\d") >= 0.5
+    ):
         return CERTAIN
     return verdict(False, 0, clues.share(rf"^({LETTERED_POSTCODE}|\d{{5}}-\d{{4}})$"))
 
@@ -92,7 +100,7 @@ KINDS = (
     Kind(
         "city",
         single("city", _city),
-        _is_named("city|town|suburb|locality|village|municipality|birth ?place|place of birth|ort|stadt|ville|ciudad"),
+        _is_named(CITY),
         group="address",
         chance=0.03,
         shared=AT_HOME,

@@ -23,6 +23,12 @@ def _phone(values: pl.Series) -> pl.Series:
     return blank_out(digits, digits.str.contains(rf"^(?:\d{{0,4}}|{ONE_DIGIT_REPEATED}|1234567(?:890?)?)$"))
 
 
+def _phones(values: pl.Series) -> pl.Series:
+    """A slash parts two numbers only after a whole one: it also follows an area code."""
+    listed = where(values, "/", lambda slashed: slashed.str.replace_all(r"((?:\d\W{0,2}){6}\d)\s*/", "$1;"))
+    return as_set(listed, r"[;,|\n]|\s(?:or|and)\s", _phone)
+
+
 def _is_phone(clues: Clues) -> int:
     dialled = clues.share(r"^(\+\d[\d ()./-]{7,18}|\(\d{2,5}\) ?\d[\d -]{5,10}|\d{3}[-./ ]\d{3}[-. ]\d{4})$")
     return CERTAIN if clues.says(PHONE) and clues.share(r"(\d\D{0,3}){6}") >= 0.4 else verdict(False, 0, 2 * dialled)
@@ -39,7 +45,7 @@ def _email(values: pl.Series) -> pl.Series:
 
 def _url(values: pl.Series) -> pl.Series:
     address = lower_ascii(values).str.strip_chars().str.replace(r"^(?:[a-z]+://)?(?:www\d?\.)?", "")
-    return address.str.replace_all(r"[?&]utm_.*$|#.*$|/(?:index\.\w+)?$|[\s|]", "")
+    return address.str.replace_all(r"[?&]utm_.*$|#.*$|[\s|]", "").str.replace(r"/(?:index\.\w+)?$", "")
 
 
 KINDS = (
@@ -57,13 +63,13 @@ KINDS = (
     ),
     Kind(
         "phone",
-        single("phone", lambda values: as_set(values, r"[;,|\n]|\s(?:/|or|and)\s", _phone)),
+        single("phone", _phones),
         _is_phone,
         joiner=";",
         agrees=0.72,
         differs=0.22,
         chance=0.000001,
-        shared={"relative": 0.4, "colleague": 0.5},
+        shared={"relative": 0.4, "twin": 0.7, "colleague": 0.5},
         own=True,
         strength=4,
     ),

@@ -1,11 +1,14 @@
 """Birth dates, other dates, years and ages."""
 
 import datetime
+from typing import TypeVar
 
 import polars as pl
 
 from onefold.fields.kind import CERTAIN, NO, Clues, Kind, Parts, share_of, verdict
 from onefold.fields.spelling import VOCABULARY, lower_ascii
+
+Text = TypeVar("Text", pl.Series, pl.Expr)
 
 BIRTH = r"dob|birth\w*|born|bday|bdate|geburts\w*|naissance|nacimiento|nascita|rozhdeniya|yob"
 STYLES = ("day-first", "month-first")
@@ -18,6 +21,17 @@ def _full_year(year: pl.Expr) -> pl.Expr:
     return pl.when(year >= 100).then(year).when(year < CENTURY_PIVOT).then(year + 2000).otherwise(year + 1900)
 
 
+def _spaced(text: Text) -> Text:
+    """Without the time of day, and with the parts of an eight-digit date set apart."""
+    return (
+        text.str.replace(r"[t ]\s*\d\d?:\d\d.*$|\.0$", "")
+        .str.strip_chars()
+        .str.replace(r"^((?:1[5-9]|20)\d\d)(0\d|1[0-2])(\d\d)$", "$1 $2 $3")
+        .str.replace(r"^(\d\d?)(\d\d)((?:19|20)\d\d)$", "$1 $2 $3")
+        .str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1 $2 $3")
+    )
+
+
 def parse(values: pl.Series, style: str | None) -> pl.Series:
     """YYYYMMDD, or YYYY for a year alone. An impossible day is kept, since it is usually one slip from the truth."""
     text = pl.col("text")
@@ -25,20 +39,13 @@ def parse(values: pl.Series, style: str | None) -> pl.Series:
         pl.when(text.str.contains(rf"(?:^|[^a-z])(?:{names})")).then(month)
         for month, names in enumerate(VOCABULARY["months"], 1)
     )
-    spaced = (
-        text.str.replace(r"[t ]\s*\d\d?:\d\d.*$|\.0$", "")
-        .str.strip_chars()
-        .str.replace(r"^((?:1[5-9]|20)\d\d)(0\d|1[0-2])(\d\d)$", "$1 $2 $3")
-        .str.replace(r"^(\d\d?)(\d\d)((?:19|20)\d\d)$", "$1 $2 $3")
-        .str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1 $2 $3")
-    )
-    numbers = spaced.str.extract_all(r"\d+").cast(pl.List(pl.Int32), strict=False)
+    numbers = _spaced(text).str.extract_all(r"\d+").cast(pl.List(pl.Int32), strict=False)
     a, b, c, named, count = (pl.col(name) for name in ("a", "b", "c", "named", "count"))
     year_first = a > 31
     day_first = (a > 12) | ((b <= 12) & pl.lit(style != "month-first"))
 
     def date(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
-        return pl.when((year < 10_000) & (month < 100) & (day < 100)).then(
+        return pl.when((year + month + day > 0) & (year < 10_000) & (month < 100) & (day < 100)).then(
             _full_year(year) * 10_000 + month * 100 + day
         )
 
@@ -68,6 +75,7 @@ def parse(values: pl.Series, style: str | None) -> pl.Series:
 
 def _order(sample: pl.Series) -> str | None:
     """Day or month first, by the values that can be read only one way."""
+    sample = _spaced(sample)
     first, second = (
         part.cast(pl.Int32)
         for part in sample.str.extract_groups(r"^\s*(\d\d?)[-/. ]+(\d\d?)[-/. ]+\d{2,4}\b").struct.unnest()
@@ -130,7 +138,7 @@ BIRTH_DATE = Kind(
     agrees=0.86,
     differs=0.006,
     chance=0.00005,
-    shared={"relative": 0.02},
+    shared={"relative": 0.001, "twin": 1.0},
     strength=4,
 )
 DATE = Kind(
@@ -158,6 +166,6 @@ AGE = Kind(
     agrees=0.6,
     differs=0.03,
     chance=0.015,
-    shared={"relative": 0.02},
+    shared={"relative": 0.001, "twin": 1.0},
 )
 KINDS = (BIRTH_DATE, DATE, YEAR, AGE)

@@ -25,7 +25,7 @@ def _is_identifier(clues: Clues) -> int:
     coded = clues.share(r"^[a-z#]{0,8}[\s./-]?\d[\w./ -]{2,40}$|^[\w-]*\d[\w-]{3,}$")
     if clues.says(HEADER) and coded >= 0.6 and (clues.distinct > 0.3 or clues.says(ISSUED)):
         return BY_HEADER
-    long = clues.share(r"^[a-z-]*\d[a-z\d-]{5,}$")
+    long = clues.share(r"^[a-z-]*\d[a-z\d-]{5,}$|^\d+(\.\d+){3}$")
     return FALLBACK if long >= 0.9 and clues.distinct > 0.5 else NO
 
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import polars as pl
-
-from onefold.fields.spelling import lower_ascii
+from anyascii import anyascii
 
 Parts = dict[str, pl.Series]  # cleaned values by kind: a full name gives a given name and a surname
 
@@ -16,7 +16,7 @@ def header_words(header: str) -> str:
     tail = re.split("[/#]", header.rstrip("/#"))[-1] if "://" in header else header
     tail = re.sub(r"(?<=\b\w)\.", "", tail).replace("#", " number ")
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\D)(?=\d)", " ", tail)
-    return " ".join(re.findall("[a-z0-9]+", lower_ascii(pl.Series([spaced])).item()))
+    return " ".join(re.findall("[a-z0-9]+", anyascii(spaced).lower()))
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Clues:
         """The share of the sample that holds a pattern."""
         return share_of(self.sample.str.contains(pattern))
 
-    @property
+    @cached_property
     def words(self) -> float:
         """The mean number of words in a value."""
         return float((self.sample.str.count_matches(r"\S+")).sum()) / len(self.sample)

@@ -34,7 +34,11 @@ def _number(values: pl.Series, style: str | None) -> Parts:
     sign = pl.when(text.str.contains(r"^[^\d]*-[^\da-z]*\d|^\s*\(.*\)\s*$|\d-\s*$")).then(-1).otherwise(1)
     clock = r"^\s*(\d+) ?(?::|m(?:in)? ?)(\d\d?) ?(?:s|sec)?\s*$"
     seconds = text.str.extract(clock, 1).cast(pl.Float64) * 60 + text.str.extract(clock, 2).cast(pl.Float64)
-    number = pl.coalesce(seconds, plain.cast(pl.Float64, strict=False) * sign).clip(-1e30, 1e30)
+    number = pl.coalesce(
+        seconds,
+        text.str.extract(r"^\s*(-?[\d.]+e[-+]?\d+)\s*$").cast(pl.Float64, strict=False),
+        plain.cast(pl.Float64, strict=False) * sign,
+    ).clip(-1e30, 1e30)
     return {"number": _as_text(pl.DataFrame({"text": lower_ascii(values)}).select(number).to_series())}
 
 
@@ -49,6 +53,7 @@ def _coordinates(values: pl.Series, style: str | None) -> Parts:
     """Latitude then longitude, except in well-known text, which has them the other way round."""
     number = r"(-?\d{1,3}(?:[.,]\d+)?)"
     text = values.str.replace(rf"(?i)^\s*point\s*\(\s*{number}\s+{number}", "$2 $1")
+    text = text.str.replace_all(r"(?i)([\d.]+)\s*°?\s*[sw]\b", "-$1").str.replace_all(r"(?i)°|[ne]\b", "")
     north, east = (
         part.str.replace(",", ".").cast(pl.Float64, strict=False).round(5)
         for part in text.str.extract_groups(rf"{number}[,; ]+{number}").struct.unnest()

@@ -26,7 +26,13 @@ def is_marked(values: pl.Series) -> pl.Series:
 
 
 def clean_name(values: pl.Series) -> pl.Series:
-    name = _plain(values).str.replace(LEGAL_FORM, "").str.replace("^the ", "").str.replace_all(" (?:and|of) ", " ")
+    name = (
+        _plain(values)
+        .str.replace("^the (\\S+)$", "$1")
+        .str.replace(LEGAL_FORM, "")
+        .str.replace("^(?:the|ooo|zao|oao) ", "")
+        .str.replace_all(" (?:and|of) ", " ")
+    )
     return replace_words(name, VOCABULARY["organisation_abbreviations"] | VOCABULARY["numerals"])
 
 

@@ -18,10 +18,12 @@ PATRONYMIC = rf"\S+{any_of(VOCABULARY['patronymic_endings'])}"
 GENDERS = {spelling: gender for gender, spellings in VOCABULARY["genders"].items() for spelling in spellings}
 FILLER = "^(test|no ?name|nfn|nln|nmn|fnu|lnu|anonymous|refused|baby|x{2,})$"
 
-GIVEN = r"(first|given|fore|christian|f) ?names?|^first$|^given$|name first|^fn$|vorname|prenom|nombre|voornaam|imya"
-MIDDLE = r"(middle|m) ?(names?|initials?)|^middle$|name middle|^mi$|patronymic|otchestvo"
+NAME = r" ?(names?|nm)"
+GIVEN = rf"(first|given|fore|christian|f){NAME}|^first$|^given$|name first|^fn$|vorname|prenom|^nombre$|voornaam|imya"
+MIDDLE = rf"(middle|m)({NAME}| ?initials?)|^middle$|name middle|^mi$|patronymic|otchestvo"
 SURNAME = (
-    r"(last|family|sur|l|maiden) ?names?|^last$|^family$|name last|^ln$|nachname|^nom$|apellidos?|cognome|familiya"
+    rf"(last|family|sur|l|maiden){NAME}|^last$|^family$|name last|^ln$"
+    r"|nachname|familienname|^nom$|apellidos?|cognome|sobrenome|achternaam|efternamn|nazwisko|familiya"
 )
 PERSON = "person|patient|employee|contact|student|member|customer|client|donor|voter|applicant|holder|fio"
 
@@ -59,25 +61,37 @@ def _family_name_last(name: str) -> str:
     return " ".join(anyascii(part) for part in [*given, family])
 
 
+def _name_words(text: pl.Series) -> pl.Series:
+    """As `words`, but a double name such as Smith-Jones stays one word, joined by an underscore."""
+    joined = text.str.replace_all(r"\b(m)\.(d)\.?$|\b(ph)\.(d)\b|['`]", "$1$2$3$4").str.replace_all(r"\b-\b", "_")
+    return joined.str.replace_all("[^a-z0-9_]+", " ").str.strip_chars(" _")
+
+
+def _name_parts(names: pl.Series) -> list[pl.Series]:
+    """Given name, middle names and surname, from a name in that order."""
+    pattern = rf"^(?:([^ _]+)(?:_(\S+))? )?(?:(.+?) )??((?:{any_of(VOCABULARY['particles'])} )*\S+)$"
+    given, second, middle, surname = names.str.extract_groups(pattern).struct.unnest()
+    middle = (second + " " + middle).fill_null(second).fill_null(middle)
+    return [part.str.replace_many(["_"], [" "]) for part in (given, middle, surname)]
+
+
 def _full(values: pl.Series, style: str | None) -> Parts:
     text = where(values, r"^\s*(?:[\p{Han}\p{Hangul}]\s*){2,4}$", in_python(_family_name_last))
     text = lower_ascii(text).str.replace_all(r"\([^)]*\)", " ").str.replace_all(rf",\s*({SUFFIX})\b", " $1")
-    before, after = (words(part) for part in text.str.splitn(",", 2).struct.unnest())
+    before, after = (_name_words(part) for part in text.str.splitn(",", 2).struct.unnest())
     suffix = _suffix(before).fill_null(_suffix(after))
     before, after = (part.str.replace(TITLES, "").str.replace(ENDINGS, "") for part in (before, after))
     # 'Smith, John' is inverted; 'John Smith, 2nd Earl' and 'John Smith, PhD' are not.
     epithet = after.str.contains(rf"^(\d|the |of |{any_of(VOCABULARY['honours'])}$|$)").fill_null(True)
-    names = before.zip_with(epithet, after + " " + before)
-    names = names.str.replace(rf"^(\S+) (\S+ {PATRONYMIC})$", "$2 $1")
-    pattern = rf"^(?:(\S+) )?(?:(.+?) )??((?:{any_of(VOCABULARY['particles'])} )*\S+)$"
-    given, middle, surname = names.str.extract_groups(pattern).struct.unnest()
+    names = before.zip_with(epithet, after + " " + before.str.replace_many([" "], ["_"]))
+    given, middle, surname = _name_parts(names.str.replace(rf"^(\S+) (\S+ {PATRONYMIC})$", "$2 $1"))
 
     # In a column of people and organisations, a name without a legal form may be either.
     is_organisation = organisation.is_marked(text)
     if not is_organisation.any():
         return {"given_name": given, "middle_name": middle, "surname": surname, "suffix": suffix}
     company = organisation.clean_name(values)
-    first, between, last = company.str.extract_groups(pattern).struct.unnest()
+    first, between, last = _name_parts(company)
     return {
         "given_name": first.zip_with(is_organisation, given),
         "middle_name": between.zip_with(is_organisation, middle),
@@ -124,7 +138,7 @@ GIVEN_NAME = Kind(
     comparisons=("name",),
     partner="surname",
     agrees=0.72,
-    differs=0.015,
+    differs=0.008,
     chance=0.004,
     shared={"relative": 0.03, "namesake": 1.0},
     strength=2,
@@ -175,6 +189,6 @@ GENDER = Kind(
     agrees=0.98,
     differs=0.02,
     chance=0.5,
-    shared={"namesake": 1.0},
+    shared={"namesake": 1.0, "twin": 0.4},
 )
 KINDS = (MIDDLE_NAME, SURNAME_KIND, GIVEN_NAME, FULL_NAME, SUFFIX_KIND, GENDER)

@@ -3,7 +3,7 @@
 import polars as pl
 
 from onefold.fields.kind import BY_HEADER, BY_VALUES, FALLBACK, NO, Clues, Kind, Parts, single
-from onefold.fields.spelling import VOCABULARY, lower_ascii, replace_words, words
+from onefold.fields.spelling import VOCABULARY, any_of, lower_ascii, replace_words, words
 
 COMPARISONS = ("grams", "words", "contained")
 KEYS = ("exact", "words", "word_pairs", "gram_pairs", "start")
@@ -16,14 +16,24 @@ def _first_words(text: pl.Series) -> pl.Series:
 
 def _text(values: pl.Series) -> pl.Series:
     """Letters and digits are parted, so that '128GB' and '128 GB' are the same."""
-    text = lower_ascii(values).str.replace_all(r"&#?\w{2,6};|</?[a-z]{1,6} ?/?>|\.0\b", " ")
+    text = lower_ascii(values).str.replace_all(r"&#?\w{2,6};|</?[a-z]{1,6} ?/?>|\.0+\b", " ")
+    # Leading zeros are dropped below, but 1.05 must not become 1.5.
+    text = text.str.replace_all(r"(\d)\.0(\d)", "${1}0$2")
     text = words(text).str.replace_all(r"([a-z])(\d)", "$1 $2").str.replace_all(r"(\d)([a-z])", "$1 $2")
-    return _first_words(replace_words(text.str.replace_all(r"\b0+(\d)", "$1"), VOCABULARY["numerals"]))
+    return _first_words(
+        replace_words(text.str.replace_all(r"\b0+(\d)", "$1"), VOCABULARY["numerals"] | {"grey": "gray"})
+    )
 
 
 def numbers_in(text: pl.Series) -> pl.Series:
     """The distinct numbers in cleaned text, or a dash for none."""
     return text.str.extract_all(r"\d+").list.unique().list.sort().list.join(" ").str.replace("^$", "-")
+
+
+def _variants_in(text: pl.Series) -> pl.Series:
+    """Colours and sizes: common words, which weigh little as text, and yet tell one product from the next."""
+    found = text.str.extract_all(rf"(?-u)\b{any_of(VOCABULARY['variants'])}\b")
+    return found.list.unique().list.sort().list.join(" ")
 
 
 def _codes_in(values: pl.Series) -> pl.Series:
@@ -36,7 +46,7 @@ def _codes_in(values: pl.Series) -> pl.Series:
 
 def _title(values: pl.Series, style: str | None) -> Parts:
     text = _text(values)
-    return {"title": text, "numbers": numbers_in(text), "codes": _codes_in(values)}
+    return {"title": text, "numbers": numbers_in(text), "codes": _codes_in(values), "variant": _variants_in(text)}
 
 
 def _is_title(clues: Clues) -> int:
@@ -88,5 +98,6 @@ KINDS = (
         differs=0.03,
         chance=0.05,
     ),
+    Kind("variant", single("variant", lambda values: _variants_in(_text(values))), comparisons=("numbers",), keys=()),
     Kind("codes", single("codes", _codes_in), agrees=0.6, chance=0.00001, strength=3),
 )

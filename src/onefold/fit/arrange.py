@@ -47,8 +47,9 @@ def are_people(sources: Sequence[Sequence[Guess]]) -> bool:
     guesses = [guess for own in sources for guess in own if not guess.left_out]
     things = [g for g in guesses if g.kind in ("title", "organisation") and g.filled > 0.5 and g.clues.distinct > 0.3]
     names = [guess for guess in guesses if _is_own_name(guess) and (guess.sureness >= BY_HEADER or not things)]
-    if not any(guess.kind in WORDY[:2] for guess in guesses) and any(guess.clues.personal for guess in guesses):
-        return True
+    naming = WORDY[:2] if any(guess.clues.personal for guess in guesses) else WORDY
+    if not any(guess.kind in naming and guess.filled > 0.3 for guess in guesses):
+        return True  # nothing names a thing, and codes and contact details are weighed as they are for people
     return any(guess.filled >= (0.4 if things else 0.1) for guess in names)
 
 
@@ -86,7 +87,10 @@ def _settle_people(guesses: list[Guess]) -> None:
         named = [
             g
             for g in unplaced
-            if g.kind in ("text", "title") and g.clues.share(r"^[a-z' -]+$") > 0.9 and g.clues.words < 1.5
+            if g.kind in ("text", "title", "category")
+            and g.clues.share(r"^[a-z' -]+$") > 0.9
+            and g.clues.words < 1.5
+            and g.clues.distinct > 0.15
         ]
         if named:
             max(named, key=lambda guess: guess.clues.distinct).kind = "surname"

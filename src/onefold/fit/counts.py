@@ -19,7 +19,7 @@ def name_starts(columns: Fields) -> list[Column]:
     """The first letters of the records' names, which typos and relatives leave mostly alone."""
     people: list[str] = [name for name in ("given_name", "surname") if name in columns]
     things: list[str] = [name for name in ("organisation", "title") if name in columns]
-    return [columns[name].recoded(columns[name].values.str.head(1 if people else 2)) for name in people or things]
+    return [columns[name].recoded(columns[name].values.str.head(2)) for name in people or things]
 
 
 def _members(column: Column) -> tuple[Column, Array | None]:
@@ -30,18 +30,23 @@ def _members(column: Column) -> tuple[Column, Array | None]:
     return Column.of(rows["member"]), rows["index"].to_numpy()
 
 
+def _strangers(column: Column, names: list[Column]) -> Array:
+    return np.min([variety(column, name, STRANGERS) for name in names], axis=0) >= STRANGERS - 1
+
+
 def placeholders(kind: str, column: Column, names: list[Column]) -> tuple[str, ...]:
-    if not len(column.values):
+    if not (len(column.values) and names):
         return ()
-    if KINDS[kind].own and names:
+    if KINDS[kind].own:
         column, rows = _members(column)
-        found = np.min([variety(column, name if rows is None else name.take(rows)) for name in names], 0) >= STRANGERS
+        found = _strangers(column, [name if rows is None else name.take(rows) for name in names])
+        found &= column.counts >= STRANGERS
         # Where most values are widely shared, the field is no one's own, and frequencies deal with it.
         if found.sum() > 3 and column.counts[found].sum() > column.filled / 2:
             return ()
-    elif kind in ("birth_date", "street") and len(column.values) >= 20 and names:
+    elif kind in ("birth_date", "street") and len(column.values) >= 20:
         found = column.counts >= SPIKE * np.partition(column.counts, -5)[-5]
-        found &= np.min([variety(column, name) for name in names], 0) >= STRANGERS
+        found = found & _strangers(column, names) if found.any() else found
     else:
         return ()
     return tuple(column.values.filter(found).sort())
@@ -54,9 +59,11 @@ def rounded(number: float) -> float:
 def with_frequencies(field: Field, columns: Fields) -> Field:
     column = columns[field.name]
     common = column.counts >= COMMON
-    witnesses = [name for name in ("given_name", "surname", "birth_date") if name in columns and name != field.name]
-    if witnesses and common.any():
-        common &= np.max([variety(column, columns[name]) for name in witnesses], 0) >= COMMON
+    for name in ("given_name", "surname", "birth_date"):
+        witness = columns.get(name, column)
+        if witness is not column and witness.filled > len(witness.codes) / 2 and common.any():
+            # Relatives share a surname, so ten people may have only a few.
+            common &= variety(column, witness, COMMON) >= (COMMON / 2 if name == "surname" else COMMON - 1)
     listed = pl.DataFrame([column.values.filter(common).alias("value"), pl.Series("count", column.counts[common])])
     shares = listed.sort("value").select("value", ((pl.col("count") - 1) / column.filled).round_sig_figs(4))
     return field.but(frequencies=dict(shares.iter_rows()))

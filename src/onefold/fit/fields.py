@@ -60,7 +60,7 @@ def choose_fields(
         part_name(reading.field, reading.kind, part): reading
         for layout in records.layouts
         for reading in layout.readings
-        for part in ("numbers", "codes", "legal_form")
+        for part in ("numbers", "codes", "variant", "legal_form")
         if reading.kind in ("title", "organisation")
     }
 

@@ -84,9 +84,10 @@ def _stated_kind(field: str, detected: str, config: Config) -> str:
 def _stated_readings(source: SourceConfig, guesses: list[Guess], config: Config) -> list[Reading]:
     by_column, readings = {guess.column: guess for guess in guesses}, []
     for field, columns in source.columns.items():
-        first = by_column.get(columns[0])
-        if first is None:
-            raise OnefoldError(f"{columns[0]!r} is the record id or is ignored, so it cannot fill the field {field}.")
+        for column in columns:
+            if column not in by_column:
+                raise OnefoldError(f"{column!r} is the record id or is ignored, so it cannot fill the field {field}.")
+        first = by_column[columns[0]]
         first.kind, first.sureness = _stated_kind(field, first.kind, config), CERTAIN
         style = KINDS[first.kind].style(first.sample.drop_nulls())
         readings.append(Reading(field=field, kind=first.kind, columns=tuple(columns), style=style))

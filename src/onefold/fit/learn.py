@@ -1,21 +1,14 @@
 """The steps of fitting, from counts to weights. The engine runs the matching steps between them."""
 
-import numpy as np
-
 from onefold.config import Config
 from onefold.fit import counts, people, things
 from onefold.fit.overrides import stated_rules
 from onefold.fit.rules import choose_rules
 from onefold.kernels.jit import Array, each
 from onefold.match.compare import Comparer, Tagger
-from onefold.match.derive import pack
 from onefold.match.link import Answers
 from onefold.match.nodes import Nodes
 from onefold.model import Field, Model
-
-# If two identical, typical records do not reach these odds, the columns cannot tell entities apart.
-ENOUGH_ODDS = 9
-CAUTIOUS_THRESHOLD = 0.9
 
 
 def with_counts(model: Model, nodes: Nodes) -> Model:
@@ -32,8 +25,5 @@ def with_rules(model: Model, nodes: Nodes, tags: Tagger, config: Config) -> Mode
 
 
 def with_weights(model: Model, nodes: Nodes, comparer: Comparer, candidates: Array, answers: Answers) -> Model:
-    model = (people if model.people else things).fit_weights(model, nodes, comparer, candidates, answers)
-    some = np.arange(min(len(nodes), 1000), dtype=np.int32)
-    if len(some) > 1 and np.median(comparer.reweighed(model).odds(pack(some, some))) < ENOUGH_ODDS:
-        return model.but(weak=True, threshold=CAUTIOUS_THRESHOLD)
-    return model
+    fit = people.fit_weights if model.people else things.fit_weights
+    return fit(model, nodes, comparer, candidates, answers)

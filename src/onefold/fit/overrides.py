@@ -33,6 +33,9 @@ def _reweighed(field: Field, stated: FieldConfig) -> Field:
 
 def override(model: Model, config: Config) -> Model:
     names = [field.name for field in model.fields]
+    for name, field in config.fields.items():
+        if field.weights or not field.by_frequency:
+            check_choice("fields", name, names)
     for key, listed in {
         "never_match": config.never_match,
         "must_match": [n for rule in config.must_match for n in rule],
@@ -43,6 +46,7 @@ def override(model: Model, config: Config) -> Model:
         "fields": tuple(_reweighed(field, config.fields.get(field.name, FieldConfig())) for field in model.fields),
         "rules": stated_rules(model, config),
         "prior": config.prior,
+        "golden": config.golden,
         "threshold": config.threshold,
         "look_alikes": None if config.look_alikes else (),
         "must_match": tuple(map(tuple, config.must_match)) or None,

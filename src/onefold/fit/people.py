@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from onefold.columns import look_up
 from onefold.fields import KINDS
 from onefold.fit import priors
 from onefold.fit.counts import rounded
@@ -21,6 +22,10 @@ PERSONAL = 0.03  # a field that relatives share at most this often is what tells
 ROUNDS = 12
 SAMPLE, RANDOM_SAMPLE = 50_000, 30_000
 PRIOR_PAIRS = 30  # how many observed pairs the starting weights are worth
+# If two identical, typical records do not reach these odds, the columns cannot tell entities apart.
+ENOUGH_ODDS, CAUTIOUS_THRESHOLD = 9, 0.9
+SCARCE = 50  # rows
+TWIN_BITS = -4.3  # one pair of relatives in twenty: more than in life, since merging twins does much harm
 SMALL_FILE_PAIRS = 60
 ANSWER_PAIRS = 5  # and how many a person's answer is worth
 # However few strangers seem to share a value, this share of all who do are taken to be strangers.
@@ -35,22 +40,26 @@ class _Totals:
     common_chance: float  # that two agree on a listed value
     rare_rows: float  # the share of rows whose value is not listed
     rare_pairs: float  # that agree on such a value
+    holds_rare: Array  # of each node
 
 
 def _totals(nodes: Nodes, field: Field) -> _Totals:
     column = nodes.columns[field.name]
     listed = column.values.is_in(list(field.frequencies)).to_numpy()
     counts, filled = column.counts.astype(np.int64), max(column.filled, 1)
-    rare = counts[~listed]
+    # A value that is not listed for all its rows belongs to a few huge entities, which say nothing of chance.
+    scarce = ~listed & (counts <= SCARCE)
+    rare = counts[scarce]
     agreeing = int((rare * (rare - 1) // 2).sum())
     for side in np.unique(nodes.sides[nodes.sides >= 0]):
-        own = np.bincount(column.codes[nodes.sides == side] + 1, minlength=len(counts) + 1)[1:][~listed]
+        own = np.bincount(column.codes[nodes.sides == side] + 1, minlength=len(counts) + 1)[1:][scarce]
         agreeing -= int((own * (own - 1) // 2).sum())
     return _Totals(
         max(possible_pairs(nodes, column.codes >= 0), 1),
         int((counts[listed] * (counts[listed] - 1)).sum()) / filled**2,
         max(int(rare.sum()), 1) / filled,
         agreeing,
+        look_up(scarce, column.codes, False),
     )
 
 
@@ -124,16 +133,23 @@ def _starting_look_alikes(model: Model, prior: float) -> tuple[LookAlike, ...]:
         for name, chance in shared.items():
             groups = sharing.setdefault(name, {})
             groups[field.group] = max(chance, groups.get(field.group, 0))
+    sharing["twin"] = sharing.get("relative", {}) | sharing.get("twin", {})
     # Each needs something that its members surely share, and something else that tells them apart.
     groups_in_all = {field.group for field in model.fields}
+    households = (
+        bool({"address", "phone", "email"} & groups_in_all)
+        and len(groups_in_all) > 1
+        and any(f.kind in ("given_name", "surname") for f in model.fields)
+    )
     possible = {
-        "relative": bool({"address", "phone", "email"} & groups_in_all),
+        "relative": households,
+        "twin": households and {"birth", "given_name"} <= groups_in_all,
         "colleague": "work" in groups_in_all,
         "namesake": {"given_name", "surname"} <= groups_in_all
         and any(f.kind in ("birth_date", "identifier") for f in model.fields),
     }
     return tuple(
-        LookAlike(name=name, prior=prior - 3 * (name == "namesake"), sharing=sharing[name])
+        LookAlike(name=name, prior=prior + {"namesake": -3, "twin": TWIN_BITS}.get(name, 0), sharing=sharing[name])
         for name in sorted(sharing)
         if possible[name]
     )
@@ -146,7 +162,7 @@ def _refit_look_alike(
     sharing = dict(now.sharing)
     for group, at in {slot.field.group: at for at, slot in enumerate(slots)}.items():
         first = start.sharing.get(group, 0.0)
-        if PERSONAL < first < 1:
+        if PERSONAL < first < 1 and start.name != "twin":
             chance, ratio = sharing[group], ratios[:, at]
             weights = members * (ratio != 1)
             shared = (weights * chance * ratio / (chance * ratio + 1 - chance)).sum()
@@ -172,8 +188,11 @@ def fit_weights(model: Model, nodes: Nodes, comparer: Comparer, candidates: Arra
     levels, shares = comparer.levels(np.concatenate([sampled, identical, answers.pairs]))
     random_levels, random_shares = comparer.levels(random_pairs(nodes, RANDOM_SAMPLE))
     by_slot, random_by_slot = levels.T.astype(np.intp, order="C"), random_levels.T.astype(np.intp, order="C")
-    rare_agreement = ((levels == lv.EXACT) & (shares == 0))[: len(sampled)].T.copy()
     totals = {field.name: _totals(nodes, field) for field in model.fields}
+    rare_agreement = [
+        (own[: len(sampled)] == lv.EXACT) & totals[slot.field.name].holds_rare[sampled >> 32]
+        for slot, own in zip(comparer.slots, by_slot, strict=True)
+    ]
     all_pairs = possible_pairs(nodes) + len(repeated) + 1
 
     def maximise(model: Model, matched: Array, unrelated: Array, strangers: Array, first: bool) -> Model:
@@ -195,6 +214,10 @@ def fit_weights(model: Model, nodes: Nodes, comparer: Comparer, candidates: Arra
     start = _starting_look_alikes(model, prior)
     nothing = np.zeros(len(levels))
     model = maximise(model.but(prior=prior, look_alikes=start), nothing, nothing, np.ones(len(random_levels)), True)
+    some = np.arange(min(len(nodes), 1000), dtype=np.int32)
+    if len(some) > 1 and np.median(comparer.reweighed(model).odds(pack(some, some))) < ENOUGH_ODDS:
+        # Learning would only drift towards calling every coincidence a match.
+        return model.but(weak=True, threshold=CAUTIOUS_THRESHOLD)
     for _ in range(ROUNDS):
         comparer = comparer.reweighed(model)
         weighed = comparer.weigh(levels, shares)
@@ -205,8 +228,11 @@ def fit_weights(model: Model, nodes: Nodes, comparer: Comparer, candidates: Arra
             judged[:, 0] = answers.same
         sizes = (posteriors * stands_for[:, None]).sum(axis=0) + 1
         # A small file cannot show that it has no relatives, so it is taken to have as many as matches.
-        for rank, other in enumerate(start, 1):
-            sizes[rank] = max(sizes[rank], min(sizes[0], SMALL_FILE_PAIRS) * (other.name != "namesake"))
+        ranks = {other.name: rank for rank, other in enumerate(start, 1)}
+        for name in ranks.keys() & {"relative", "colleague"}:
+            sizes[ranks[name]] = max(sizes[ranks[name]], min(sizes[0], SMALL_FILE_PAIRS))
+        if "twin" in ranks:
+            sizes[ranks["twin"]] = sizes[ranks["relative"]] * 2**TWIN_BITS
         class_priors = np.log2(sizes / max(all_pairs - sizes.sum(), all_pairs / 2)).round(2).tolist()
         look_alikes = tuple(
             now.but(

@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from onefold.fields import KINDS, date, identifier
-from onefold.fields.kind import BY_HEADER, FALLBACK, Clues, header_words, share_of
+from onefold.fields.kind import BY_HEADER, FALLBACK, NO, Clues, header_words, share_of
 from onefold.fields.spelling import LONGEST, is_blank, lower_ascii, words
+from onefold.kernels.jit import each
 from onefold.match.table import Table
 
 SAMPLE = 500
@@ -94,12 +95,17 @@ def recognise(tables: Sequence[Table], skipped: Sequence[set[str]]) -> list[list
         for guess in own:
             by_header.setdefault(guess.header or guess.column, []).append((table, guess))
 
-    for alike in by_header.values():
-        header = alike[0][1].header
-        cells = pl.concat([_evidence(table, guess) for table, guess in alike])
-        clues = Clues(header, cells, cells.n_unique() / max(len(cells), 1), personal)
-        verdicts = [(kind.recognise(clues), kind.name) for kind in KINDS.values()] if len(cells) else [(0, "text")]
-        sureness, kind = max(verdicts, key=lambda verdict: verdict[0])
+    evidence = [pl.concat([_evidence(table, guess) for table, guess in alike]) for alike in by_header.values()]
+    all_clues = [
+        Clues(alike[0][1].header, cells, cells.n_unique() / max(len(cells), 1), personal)
+        for alike, cells in zip(by_header.values(), evidence, strict=True)
+    ]
+    # Kind by kind, so that each kind's patterns are compiled once.
+    verdicts = each(lambda kind: [kind.recognise(c) if len(c.sample) else NO for c in all_clues], KINDS.values())
+    for alike, clues, votes in zip(by_header.values(), all_clues, zip(*verdicts, strict=True), strict=True):
+        header, cells = clues.header, clues.sample
+        sureness = max(votes)
+        kind = list(KINDS)[votes.index(sureness)] if sureness else "text"
         for table, guess in alike:
             guess.clues, guess.kind, guess.sureness = clues, kind, sureness
             if not len(cells) or not guess.filled:

@@ -15,7 +15,7 @@ from onefold.model import Field, Rule
 CAP = 100
 TEXT_KEYS = ("words", "word_pairs", "gram_pairs")
 # Pairs to spend: a small file can afford to look everywhere.
-PAIRS_ANYWAY, PAIRS_PER_NODE = 600_000, 9
+PAIRS_ANYWAY, PAIRS_PER_NODE = 600_000, 6
 MOST_RULES, MOST_PARTS = 24, 12
 
 

@@ -34,18 +34,20 @@ ANSWER_PAIRS = 3  # how many pairs a person's answer is worth
 ONE_TO_ONE_BITS = 7.0
 
 # For the text that names a thing: bits for the whole range of a similarity, and the similarity at even odds.
-TITLE = {"grams": (6, 0.5), "words": (5, 0.5), "contained": (8, 0.8)}
+Curves = dict[str, tuple[float, float]]
+TITLE: Curves = {"grams": (6, 0.5), "words": (5, 0.5), "contained": (8, 0.8)}
 # Every word of a short name is part of it. A long one comes with more or less of its address or department.
-SHORT_NAME = {"grams": (6, 0.6), "words": (12, 0.8), "contained": (4, 0.85)}
-LONG_NAME = {"grams": (5, 0.45), "words": (3, 0.4), "contained": (12, 0.75)}
+SHORT_NAME: Curves = {"grams": (6, 0.6), "words": (12, 0.8), "contained": (4, 0.85)}
+LONG_NAME: Curves = {"grams": (5, 0.45), "words": (3, 0.4), "contained": (12, 0.75)}
 LONG_NAME_WORDS = 4.5
+NAMED_BITS = 6  # what the other fields must make up for when a record has no name
 NUMBER_BITS = {lv.EXACT: 0.5, lv.PARTIAL: -1, lv.NEAR: -1, lv.SIMILAR: -9, lv.DIFFERS: -10}
 # For other fields, as multiples of the kind's strength. A slip in words is small; in a code it is another code.
 WORD_BITS = {lv.EXACT: 1, lv.ALIAS: 1, lv.SWAPPED: 1, lv.TYPO: 0.8, lv.PARTIAL: 0.8, lv.SIMILAR: 0, lv.VAGUE: 0}
 CODE_BITS = {lv.EXACT: 1, lv.ALIAS: 1, lv.TYPO: 0.2, lv.PARTIAL: 0.2}
 
 
-def _curves(model: Model, nodes: Nodes) -> dict[str, tuple[float, float]]:
+def _curves(model: Model, nodes: Nodes) -> Curves:
     for field in model.fields:
         if field.kind == "organisation":
             words = nodes.columns[field.name].values.str.count_matches(" ").to_numpy() + 1
@@ -53,16 +55,17 @@ def _curves(model: Model, nodes: Nodes) -> dict[str, tuple[float, float]]:
     return TITLE
 
 
-def _starting_bits(slot: Slot, model: Model, curves: dict[str, tuple[float, float]]) -> Array:
+def _starting_bits(slot: Slot, model: Model, curves: Curves) -> Array:
     kind, comparison = KINDS[slot.field.kind], slot.comparison
     names = [field.kind for field in model.fields if field.kind in ("title", "organisation", "record")]
     bits = np.zeros(lv.LEVELS)
     if kind.name in names:
-        bits[list(comparison.levels)] = -5 / len(names)
-        bits[lv.EXACT] = 5 / len(names)
+        bits[lv.EXACT] = 2 * NAMED_BITS / len(names) / len(slot.field.weights)
         if comparison.graded:
             span, even = curves[comparison.name]
-            bits[lv.FIRST_GRADE :] = span * (priors.GRADE - even) * 3 / len(slot.field.weights) / len(names)
+            bits[lv.FIRST_GRADE :] = (
+                (NAMED_BITS + 3 * span * (priors.GRADE - even)) / len(slot.field.weights) / len(names)
+            )
     elif comparison.graded:
         bits[lv.FIRST_GRADE :] = kind.strength * (2 * priors.GRADE - 0.8)
     elif kind.name == "legal_form":
@@ -131,7 +134,7 @@ def fit_weights(model: Model, nodes: Nodes, comparer: Comparer, candidates: Arra
     curves = _curves(model, nodes)
     start = [_starting_bits(slot, model, curves) for slot in slots]
     one_to_one = nodes.sides.min(initial=0) >= 0 and len(candidates) >= 50
-    model = _with_bits(model, slots, start, ONE_TO_ONE_BITS * one_to_one)
+    model = _with_bits(model, slots, start, ONE_TO_ONE_BITS * one_to_one - NAMED_BITS)
     rivals = _contests(nodes, comparer.reweighed(model), candidates) if one_to_one else candidates[:0]
     if not len(rivals) + len(answers.pairs):
         return model

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from onefold.kernels.jit import Array, helper, kernel
+from onefold.kernels.jit import Array, inline, kernel
 
 
-@helper
+@inline
 def mix(x: np.uint64) -> np.uint64:
     """The SplitMix64 finaliser."""
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -13,7 +13,7 @@ def mix(x: np.uint64) -> np.uint64:
     return x ^ (x >> np.uint64(31))
 
 
-@helper
+@inline
 def hash_bytes(text: Array) -> np.uint64:
     """FNV-1a, mixed so that every bit is usable."""
     state = np.uint64(0xCBF29CE484222325)
@@ -59,11 +59,3 @@ def number_distinct(hashes: Array, slots: Array, codes: Array, firsts: Array) ->
         else:
             codes[row] = codes[slots[slot]]
     return count
-
-
-@kernel
-def sketch_company(codes: Array, other_codes: Array, other_hashes: Array, sketches: Array) -> None:
-    """Set a bit in each value's sketch for each value beside it in another column: a floor on their number."""
-    for row in range(len(codes)):
-        if codes[row] >= 0 and other_codes[row] >= 0:
-            sketches[codes[row]] |= np.uint64(1) << (other_hashes[other_codes[row]] & np.uint64(63))

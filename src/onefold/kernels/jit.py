@@ -52,6 +52,11 @@ def helper(function: Function) -> Function:
     return cast(Function, register_jitable(_nrt=False, error_model="numpy")(function))
 
 
+def inline(function: Function) -> Function:
+    """A helper so small or so hot that calling it would cost more than running it."""
+    return cast(Function, register_jitable(forceinline=True, _nrt=False, error_model="numpy")(function))
+
+
 def view(function: Function) -> Function:
     """A helper that returns part of an array. Without reference counting, Numba allows that only inline."""
     return cast(Function, numba.njit(inline="always")(function))

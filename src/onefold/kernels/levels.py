@@ -5,8 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onefold.kernels.jit import Array, helper, view
-from onefold.kernels.strings import BAR, SPACE, common_end, common_start, edits, equal, is_digit, part_end, shared_words
+from onefold.kernels.jit import Array, helper, inline, view
+from onefold.kernels.strings import (
+    BAR,
+    DASH,
+    SPACE,
+    common_end,
+    common_start,
+    edits,
+    equal,
+    is_digit,
+    part_end,
+    shared_words,
+)
 from onefold.kernels.texts import cosine, exact_coverage, loose_coverage
 
 # Named levels, closest first. A measured similarity is one of GRADES levels from FIRST_GRADE up.
@@ -47,7 +58,7 @@ def tags_of(values: Values, value: int) -> tuple[Array, Array]:
     return values.tags[start:end], values.tag_weights[start:end]
 
 
-@helper
+@inline
 def _name(values: Values, a: int, b: int) -> int:
     x, y = text_of(values, a), text_of(values, b)
     shortest = min(len(x), len(y))
@@ -72,7 +83,7 @@ def _name(values: Values, a: int, b: int) -> int:
     return DIFFERS
 
 
-@helper
+@inline
 def _one_code(x: Array, y: Array) -> int:
     distance, shortest = edits(x, y), min(len(x), len(y))
     if distance == 0:
@@ -84,7 +95,7 @@ def _one_code(x: Array, y: Array) -> int:
     return SIMILAR if distance == 2 and shortest >= 6 else DIFFERS
 
 
-@helper
+@inline
 def _code(x: Array, y: Array) -> int:
     """The closest agreement between the members of two unequal sets."""
     best, start = DIFFERS, 0
@@ -106,7 +117,7 @@ def _day_number(date: Array) -> float:
     return (digits // 10_000) * 365.25 + (digits // 100 % 100) * 30.44 + digits % 100
 
 
-@helper
+@inline
 def _date(x: Array, y: Array) -> int:
     """Dates are YYYYMMDD, or a year alone."""
     year = equal(x[:4], y[:4])
@@ -127,7 +138,7 @@ def _date(x: Array, y: Array) -> int:
     return SIMILAR if distance == 2 else DIFFERS
 
 
-@helper
+@inline
 def _street(x: Array, y: Array) -> int:
     """Streets are the house number, if there is one, and then the words."""
     x_split = part_end(x, 0, SPACE) + 1 if is_digit(x[0]) else 0
@@ -148,9 +159,9 @@ def _street(x: Array, y: Array) -> int:
 
 @helper
 def _numbers(x: Array, y: Array) -> int:
-    """The numbers in two texts, or a dash for none."""
-    if not (is_digit(x[0]) and is_digit(y[0])):
-        return NEAR if is_digit(x[0]) or is_digit(y[0]) else MISSING
+    """The numbers, or other telling words, of two texts, or a dash for none."""
+    if x[0] == DASH or y[0] == DASH:
+        return MISSING if x[0] == y[0] else NEAR
     shared, total = shared_words(x, y, 1)
     other_total = shared_words(y, x, 1)[1]
     if shared == min(total, other_total):
@@ -158,7 +169,7 @@ def _numbers(x: Array, y: Array) -> int:
     return SIMILAR if shared else DIFFERS
 
 
-@helper
+@inline
 def _grade(similarity: float) -> int:
     """The top grade is kept for complete agreement."""
     return FIRST_GRADE + max(0, min(GRADES - 1, int(similarity * (GRADES - 1) + 1e-4)))
@@ -201,7 +212,7 @@ def word_levels(values: Values, a: int, b: int) -> tuple[int, int]:
     return _grade(min(one, other)), _grade(max(one, other))
 
 
-@helper
+@inline
 def level_of(values: Values, comparison: int, a: int, b: int) -> int:
     """Compare two values, given by their places in `values`."""
     if comparison == EQUAL:

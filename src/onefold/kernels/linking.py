@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from onefold.kernels.hashing import mix
-from onefold.kernels.jit import Array, helper, kernel, wide
+from onefold.kernels.jit import Array, helper, inline, kernel, wide
 from onefold.kernels.levels import MISSING, VAGUE
 from onefold.kernels.scoring import Scorer, compare_nodes, odds_of, ratio_of
 
@@ -52,7 +52,7 @@ class Scratch(NamedTuple):
     seen_odds: Array
 
 
-@helper
+@inline
 def root_of(parent: Array, node: int) -> int:
     while parent[node] != node:
         parent[node] = parent[parent[node]]
@@ -179,7 +179,7 @@ def _join(forest: Forest, a: int, b: int) -> None:
             forest.marks[a, rule] = forest.marks[b, rule]
 
 
-@helper
+@inline
 def _offer(scorer: Scorer, forest: Forest, scratch: Scratch, link: Any, bar: float) -> bool:
     x, y = root_of(forest.parent, wide(link["left"])), root_of(forest.parent, wide(link["right"]))
     if x == y:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onefold.kernels.jit import Array, helper, kernel, wide
+from onefold.kernels.jit import Array, helper, inline, kernel, wide
 from onefold.kernels.levels import CONTAINED, DIFFERS, MISSING, SWAPPED, WORDS, Values, level_of, text_of, word_levels
 from onefold.kernels.strings import edits
 
@@ -18,14 +18,16 @@ FIELD = np.dtype(
     [
         ("comparison", "i8"),
         ("partner", "i8"),  # the field that this one's values get typed into by mistake, or -1
-        ("rare_share", "f8"),
+        ("suffices", "?"),  # whether its group can make a match with no other
         ("has_shares", "?"),
         ("follows_words", "?"),  # the field before is the same text by WORDS, which finds CONTAINED on the way
         ("ends_group", "?"),
     ],
     align=True,
 )
-LEVEL = np.dtype([("ratio", "f8"), ("by_share", "?")], align=True)
+# The ratio is divided by the values' frequency, or by the least share if that is more. So 1 turns frequencies off.
+LEVEL = np.dtype([("ratio", "f8"), ("least_share", "f8")], align=True)
+TELLING = 3  # the ratio from which a group counts as support
 
 
 class Scorer(NamedTuple):
@@ -34,17 +36,25 @@ class Scorer(NamedTuple):
     codes: Array  # node x field: a place in `values`, or -1
     values: Values
     fields: Array  # of FIELD
-    levels: Array  # field x level, of LEVEL; with `by_share`, the ratio is divided by the value's frequency
+    levels: Array  # field x level, of LEVEL
     priors: Array  # odds against strangers: of a match, then of each look-alike
     sharing: Array  # look-alike x field: the chance of sharing the group that this field ends
+    needs_support: bool
+
+
+@inline
+def _says_no(level: int) -> bool:
+    return level == DIFFERS or level == MISSING
 
 
 @helper
-def _crosses(values: Values, a: int, b: int) -> bool:
+def _swap_share(values: Values, a: int, b: int) -> float:
+    """The larger frequency of two values from different fields if they agree, else -1."""
     if a < 0 or b < 0:
-        return False
+        return -1.0
     x, y = text_of(values, a), text_of(values, b)
-    return len(x) > 1 and edits(x, y) <= (len(x) > 4)
+    agree = len(x) > 1 and edits(x, y) <= (len(x) > 4)
+    return float(max(values.entries[a]["share"], values.entries[b]["share"])) if agree else -1.0
 
 
 @helper
@@ -62,48 +72,54 @@ def compare_nodes(scorer: Scorer, left: int, right: int, levels: Array, shares: 
             level = contained if spec["follows_words"] else word_levels(values, a, b)[1]
         else:
             level = level_of(values, spec["comparison"], a, b)
-        partner = spec["partner"]
-        if partner >= 0 and (level == DIFFERS or level == MISSING) and own[partner] != other[partner]:
-            c, d = wide(own[partner]), wide(other[partner])
-            forward, backward = _crosses(values, a, d), _crosses(values, b, c)
-            # When only one value has moved, only one of the two fields may count it.
-            if (forward and backward) or (partner < field and (forward or backward)):
-                level, a, b = SWAPPED, a if forward else b, d if forward else c
         levels[field], shares[field] = level, 0
         if spec["has_shares"] and level != MISSING and level != DIFFERS:
             shares[field] = max(values.entries[a]["share"], values.entries[b]["share"])
+        partner = spec["partner"]
+        if 0 <= partner < field and _says_no(level) and _says_no(levels[partner]) and own[partner] != other[partner]:
+            c, d = wide(own[partner]), wide(other[partner])
+            forward, backward = _swap_share(values, a, d), _swap_share(values, b, c)
+            # When only one value has moved, only one of the two fields may count it.
+            if max(forward, backward) >= 0:
+                levels[field], shares[field] = SWAPPED, max(forward, backward)
+            if min(forward, backward) >= 0:
+                levels[partner], shares[partner] = SWAPPED, min(forward, backward)
 
 
-@helper
+@inline
 def ratio_of(scorer: Scorer, field: int, level: int, share: float) -> float:
     entry = scorer.levels[field, level]
-    ratio: float = entry["ratio"]
-    return ratio / max(share, scorer.fields[field]["rare_share"]) if entry["by_share"] else ratio
+    return entry["ratio"] / max(share, entry["least_share"])
 
 
-@helper
+@inline
 def odds_of(scorer: Scorer, ratios: Array, terms: Array) -> float:
     """The odds of a match. Leaves each class's likelihood in `terms`, and each group's ratio at its last field."""
     for rank in range(len(terms)):
         terms[rank] = scorer.priors[rank]
     best = worst = product = 1.0
+    start = support = 0
     for field in range(len(ratios)):
         ratio = ratios[field]
         best, worst, product = max(best, ratio), min(worst, ratio), product * ratio
         if scorer.fields[field]["ends_group"]:
             # The strongest evidence each way counts in full, the rest a quarter.
             ratio = best * worst
-            if ratio != product:
+            if field > start:
                 ratio *= math.sqrt(math.sqrt(product / ratio))
             ratios[field] = ratio
             terms[0] *= ratio
+            support += (ratio > TELLING) * (1 + scorer.fields[field]["suffices"])
             for rank in range(1, len(terms)):
                 terms[rank] *= 1 + scorer.sharing[rank - 1, field] * (ratio - 1)
             best = worst = product = 1.0
+            start = field + 1
     against = 1.0
     for rank in range(1, len(terms)):
         against += terms[rank]
-    return float(terms[0] / against)
+    odds = float(terms[0] / against)
+    # A given name or a birth date alone is never a match, however rare it seems.
+    return odds if support > 1 or not scorer.needs_support else min(odds, 0.5)
 
 
 @kernel

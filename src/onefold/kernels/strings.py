@@ -1,17 +1,18 @@
 """Small measures on ASCII bytes."""
 
-from onefold.kernels.jit import Array, helper
+from onefold.kernels.jit import Array, helper, inline
 
 SPACE = ord(" ")
+DASH = ord("-")
 BAR = ord("|")  # between the several values of one field
 
 
-@helper
+@inline
 def is_digit(byte: int) -> bool:
     return 48 <= byte <= 57
 
 
-@helper
+@inline
 def common_start(a: Array, b: Array) -> int:
     at, most = 0, min(len(a), len(b))
     while at < most and a[at] == b[at]:
@@ -19,7 +20,7 @@ def common_start(a: Array, b: Array) -> int:
     return at
 
 
-@helper
+@inline
 def common_end(a: Array, b: Array) -> int:
     at, most = 0, min(len(a), len(b))
     while at < most and a[len(a) - 1 - at] == b[len(b) - 1 - at]:
@@ -27,12 +28,12 @@ def common_end(a: Array, b: Array) -> int:
     return at
 
 
-@helper
+@inline
 def equal(a: Array, b: Array) -> bool:
     return len(a) == len(b) and common_start(a, b) == len(a)
 
 
-@helper
+@inline
 def part_end(text: Array, start: int, separator: int) -> int:
     rest = text[start:]
     for at in range(len(rest)):
@@ -41,12 +42,12 @@ def part_end(text: Array, start: int, separator: int) -> int:
     return len(text)
 
 
-@helper
+@inline
 def _starts_transposed(a: Array, b: Array) -> bool:
     return len(a) > 1 and len(b) > 1 and a[0] == b[1] and a[1] == b[0]
 
 
-@helper
+@inline
 def _within_one_edit(a: Array, b: Array) -> bool:
     if abs(len(a) - len(b)) > 1:
         return False

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from onefold.kernels.hashing import hash_bytes, mix
-from onefold.kernels.jit import Array, helper, kernel
+from onefold.kernels.jit import Array, helper, inline, kernel
 from onefold.kernels.strings import SPACE, common_start, edits, is_digit, occurs, part_end
 
 
@@ -149,7 +149,7 @@ def _credit(text: Array, start: int, end: int, other: Array) -> float:
     return best
 
 
-@helper
+@inline
 def _holds(words: Array, word: int) -> bool:
     present = False
     for at in range(len(words)):

@@ -139,22 +139,28 @@ class Comparer:
         return odds
 
 
-def _tables(model: Model) -> tuple[Array, Array, Array, Array]:
+def _tables(model: Model) -> tuple[Array, Array, Array, Array, bool]:
     columns = slots(model.fields)
     places = {(slot.field.name, slot.comparison.name): at for at, slot in enumerate(columns)}
     fields, levels = np.zeros(len(columns), scoring.FIELD), np.zeros((len(columns), lv.LEVELS), scoring.LEVEL)
-    levels["ratio"] = 1
+    levels[:] = 1, 1
+    own_groups = {f.group for f in model.fields if KINDS[f.kind].own or f.kind in ("title", "organisation")}
+    has_names = any(field.kind in ("given_name", "surname") for field in model.fields)
     for at, (field, comparison) in enumerate(columns):
         partner = part_name(field.name, field.kind, KINDS[field.kind].partner or "")
         follows_words = places.get((field.name, "words")) == at - 1
         # A thing's comparisons add up, because their weights were learned together.
         alone = field.group == field.name and not model.people
         ends_group = alone or at + 1 == len(columns) or columns[at + 1].field.group != field.group
+        suffices = field.group in own_groups
         partner_place = places.get((partner, comparison.name), -1)
-        fields[at] = comparison.code, partner_place, field.rare, bool(field.frequencies), follows_words, ends_group
+        fields[at] = comparison.code, partner_place, suffices, bool(field.frequencies), follows_words, ends_group
         for code, level in comparison.levels.items():
             typical = field.typical if level.by_share else None
-            levels[at, code] = 2 ** field.weights[comparison.name].get(level.name, 0) * (typical or 1), bool(typical)
+            levels[at, code] = (
+                2 ** field.weights[comparison.name].get(level.name, 0) * (typical or 1),
+                field.rare if typical else 1,
+            )
     priors = 2 ** np.array([model.prior, *(other.prior for other in model.look_alikes)])
     sharing = np.array([[other.sharing.get(slot.field.group, 0.0) for slot in columns] for other in model.look_alikes])
-    return fields, levels, priors, sharing.reshape(len(model.look_alikes), len(columns))
+    return fields, levels, priors, sharing.reshape(len(model.look_alikes), len(columns)), has_names and model.people

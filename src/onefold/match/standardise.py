@@ -6,7 +6,7 @@ from itertools import accumulate
 import numpy as np
 import polars as pl
 
-from onefold.columns import Column, overlay
+from onefold.columns import Column, gather, overlay
 from onefold.fields import KINDS, part_name
 from onefold.fields.spelling import LONGEST, VOCABULARY, as_set, blank_out, is_blank
 from onefold.kernels.jit import each
@@ -24,38 +24,49 @@ def _cells(column: Column, kind: str) -> pl.Series:
     return blank_out(values, blank)
 
 
-def _read(table: Table, reading: Reading) -> list[tuple[str, Column]]:
-    """The kinds that one reading yields, each with its values."""
-    kind, columns = KINDS[reading.kind], [table.columns[name] for name in reading.columns]
+def _raw(table: Table, reading: Reading) -> Column:
+    """A reading's columns as one."""
+    columns, joiner = [table.columns[name] for name in reading.columns], KINDS[reading.kind].joiner
     if len(columns) == 1:
-        column, raw = columns[0], _cells(columns[0], kind.name)
-    else:
-        cells = [part.recoded(_cells(part, kind.name)).rows() for part in columns]
-        joined = pl.concat_str(cells, separator=kind.joiner, ignore_nulls=True) if kind.joiner else pl.coalesce(cells)
-        column = Column.of(pl.select(joined).to_series())
-        raw = column.values
-    parts = []
-    for part, values in kind.clean(raw, reading.style).items():
+        return columns[0]
+    cells = [gather(_cells(column, reading.kind), column.codes) for column in columns]
+    joined = pl.concat_str(cells, separator=joiner, ignore_nulls=True) if joiner else pl.coalesce(cells)
+    return Column.of(pl.select(joined).to_series())
+
+
+def _clean(column: Column, reading: Reading) -> dict[str, Column]:
+    """The kinds that a reading yields, each with its values."""
+    parts = {}
+    for kind, values in KINDS[reading.kind].clean(_cells(column, reading.kind), reading.style).items():
         if values.null_count() < len(values):
-            filler = KINDS[part].filler
-            parts.append((part, column.recoded(blank_out(values, values.str.contains(filler)) if filler else values)))
+            filler = KINDS[kind].filler
+            parts[kind] = column.recoded(blank_out(values, values.str.contains(filler)) if filler else values)
     return parts
 
 
 def standardise(tables: Sequence[Table], layouts: Sequence[Layout]) -> tuple[Fields, dict[str, str]]:
     """Every field that the layouts fill, and its kind."""
-    starts = list(accumulate(map(len, tables), initial=0))
-    jobs = [(at, reading) for at, layout in enumerate(layouts) for reading in layout.readings]
-    results = each(lambda job: _read(tables[job[0]], job[1]), jobs)
-    found = [(starts[at], reading, *part) for (at, reading), parts in zip(jobs, results, strict=True) for part in parts]
+    *starts, length = accumulate(map(len, tables), initial=0)
+    # Sources that read a field the same way are cleaned together.
+    batches: dict[tuple[int, str, str, str], list[tuple[int, Reading]]] = {}
+    for at, layout in enumerate(layouts):
+        for place, reading in enumerate(layout.readings):
+            rank = sum(earlier.field == reading.field for earlier in layout.readings[:place])
+            batches.setdefault((rank, reading.field, reading.kind, reading.style or ""), []).append((at, reading))
+
+    def clean(batch: list[tuple[int, Reading]]) -> list[tuple[Reading, str, Column]]:
+        raw = overlay([(starts[at], _raw(tables[at], reading)) for at, reading in batch], length)
+        return [(batch[0][1], *part) for part in _clean(raw, batch[0][1]).items()]
+
+    found = [part for parts in each(clean, [batches[key] for key in sorted(batches)]) for part in parts]
     pieces: dict[str, list[tuple[int, Column]]] = {}
     kinds: dict[str, str] = {}
     # A field's own column beats a part of another's.
-    for start, reading, kind, column in sorted(found, key=lambda piece: piece[2] != piece[1].kind):
+    for reading, kind, column in sorted(found, key=lambda part: part[1] != part[0].kind):
         name = part_name(reading.field, reading.kind, kind)
         if kinds.setdefault(name, kind) == kind:
-            pieces.setdefault(name, []).append((start, column))
-    return {name: overlay(pieces[name], starts[-1]) for name in sorted(pieces)}, kinds
+            pieces.setdefault(name, []).append((0, column))
+    return {name: overlay(pieces[name], length) for name in sorted(pieces)}, kinds
 
 
 def _without(column: Column, placeholders: Sequence[str]) -> Column:

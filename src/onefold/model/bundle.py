@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+import zlib
 from importlib import resources
 from pathlib import Path
 
@@ -64,7 +65,7 @@ def load(path: str | Path) -> Model:
     except ValidationError as error:
         fault = error.errors()[0]
         raise OnefoldError(f"{path} is damaged: {'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from error
-    except (zipfile.BadZipFile, KeyError, ValueError, TypeError, AttributeError) as error:
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, AttributeError) as error:
         raise OnefoldError(f"{path} is not a model bundle. Give the model.zip that `onefold resolve` wrote.") from error
     if unknown := _unknown_names(model):
         raise OnefoldError(f"{path} names {', '.join(sorted(unknown))}, which this onefold does not know.")

@@ -1,15 +1,9 @@
 """The model. Weights and priors are in bits: each one doubles the odds of a match."""
 
-from typing import Any, Self
-
-from pydantic import BaseModel, ConfigDict
-
-
-class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    def but(self, **changes: Any) -> Self:
-        return self.model_copy(update=changes)
+from onefold.model.base import Bits, Cap, Frequency, Frozen, Names, Share
+from onefold.model.golden import Golden
+from onefold.model.methods import Cluster, Method, Shared, Tfidf
+from onefold.model.preparation import Preparation
 
 
 class Reading(Frozen):
@@ -17,7 +11,7 @@ class Reading(Frozen):
 
     field: str
     kind: str
-    columns: tuple[str, ...]
+    columns: Names
     style: str | None = None
 
 
@@ -45,27 +39,27 @@ class Field(Frozen):
     kind: str
     group: str
     placeholders: tuple[str, ...] = ()
-    weights: dict[str, dict[str, float]] = {}  # by comparison and level, for a value of typical frequency
+    weights: dict[str, dict[str, Bits]] = {}  # by comparison and level, for a value of typical frequency
     # Without a typical frequency, a weight is the same for every value.
-    typical: float | None = None
-    rare: float = 1.0  # the frequency of any value that is not listed
-    frequencies: dict[str, float] = {}
+    typical: Frequency | None = None
+    rare: Frequency = 1.0  # the frequency of any value that is not listed
+    frequencies: dict[str, Frequency] = {}
     vocabularies: dict[str, Vocabulary] = {}
 
 
 class Rule(Frozen):
     """Records are compared if they agree on all the parts, each `field` or `field:key`."""
 
-    parts: tuple[str, ...]
-    cap: int
+    parts: Names
+    cap: Cap
 
 
 class LookAlike(Frozen):
     """A way for two different things to resemble each other, such as living together."""
 
     name: str
-    prior: float
-    sharing: dict[str, float]  # by group: the chance that the two have it in common
+    prior: Bits
+    sharing: dict[str, Share]  # by group: the chance that the two have it in common
 
 
 class Model(Frozen):
@@ -73,9 +67,15 @@ class Model(Frozen):
     layouts: tuple[Layout, ...]
     fields: tuple[Field, ...]
     rules: tuple[Rule, ...] = ()
-    prior: float = 0.0
+    prior: Bits = 0.0
     look_alikes: tuple[LookAlike, ...] = ()
-    threshold: float = 0.5
+    threshold: Share = 0.5
     weak: bool = False  # whether the fields say too little for a reliable match
-    must_match: tuple[tuple[str, ...], ...] = ()  # records that agree on all the fields of one list are one entity
+    must_match: tuple[Names, ...] = ()  # records that agree on all the fields of one list are one entity
     never_match: tuple[str, ...] = ()  # entities that differ in any of these fields stay apart
+    method: Method = "probabilistic"
+    cluster: Cluster = "entity"
+    shared: Shared = Shared()
+    tfidf: Tfidf = Tfidf()
+    prepare: Preparation = Preparation()
+    golden: Golden = Golden()

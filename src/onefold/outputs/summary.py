@@ -11,24 +11,17 @@ from onefold.fields import part_name
 from onefold.fields.spelling import is_blank
 from onefold.model import Layout
 from onefold.outputs.frames import source_lists
+from onefold.outputs.words import count, short
 
 MOST_SOURCES, MOST_NAMES = 8, 25
-
-
-def count(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def _some(items: list[str], most: int = MOST_NAMES) -> str:
     return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
 
 
-def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
-
-
 def _wrapped(label: str, text: str) -> str:
-    return textwrap.fill(_printable(text), 110, initial_indent=f"  {label:<10}", subsequent_indent=" " * 12)
+    return textwrap.fill(short(text, 4000), 110, initial_indent=f"  {label:<12}", subsequent_indent=" " * 14)
 
 
 def uses(prepared: Prepared | Resolution, layout: Layout) -> dict[str, str | None]:
