@@ -52,7 +52,8 @@ def doubts(nodes: Nodes, linked: Linked, found: Entities, threshold: float, answ
     close = misses["whole"] > bar / DOUBT
     own = best_links(links, links["odds"] * inside(linked), len(nodes))
     weaker_hold = np.minimum(own[misses["left"]], own[misses["right"]])
-    torn = ~close & (misses["odds"] > bar) & (misses["odds"] > weaker_hold / DOUBT) & (misses["odds"] < RULED)
+    torn = ~close & (misses["odds"] > np.maximum(bar, weaker_hold / DOUBT)) & (misses["odds"] < RULED)
+    torn &= weaker_hold > 0  # a record that is alone has been weighed against the whole entity
 
     def pairs(some: Array, odds: Array, reason: str) -> pl.DataFrame:
         ends = {end: nodes.firsts[some[end]] for end in ("left", "right")}
@@ -68,9 +69,7 @@ def doubts(nodes: Nodes, linked: Linked, found: Entities, threshold: float, answ
         [
             pairs(weak, weak["whole"], "linked on weak evidence"),
             pairs(misses[close], misses["whole"][close], "almost linked"),
-            pairs(
-                misses[torn], misses["odds"][torn] / (1 + weaker_hold[torn]), "these fit, but their entities conflict"
-            ),
+            pairs(misses[torn], misses["odds"][torn] / (1 + weaker_hold[torn]), "one of them fits two entities"),
             identical.with_columns(
                 linked=False, reach=pl.lit(1, pl.Float32), reason=pl.lit("identical, but too little to go on")
             ),

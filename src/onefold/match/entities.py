@@ -18,7 +18,7 @@ from onefold.match.nodes import Nodes
 class Entities:
     ids: pl.Series  # of each entity, ascending
     of_record: Array  # a place in `ids`
-    best_odds: Array  # of each record: its best link inside its entity, given any rival entity; 0 when alone
+    best_odds: Array  # of each record: its best link inside its entity; 0 when alone
     loose: Array  # nodes whose identical records say too little to be one entity
     loose_odds: Array
 
@@ -59,13 +59,11 @@ def inside(linked: Linked) -> Array:
 
 def entities(nodes: Nodes, comparer: Comparer, linked: Linked, identities: Array, threshold: float) -> Entities:
     links, within = linked.links, inside(linked)
-    own = best_links(links, np.maximum(links["odds"], links["whole"] * (links["turn"] > 0)) * within, len(nodes))
-    rival = best_links(links, links["odds"] * (~within & (links["odds"] < RULED)), len(nodes))
-    best = np.where(own < RULED, own / (1 + rival), own)
+    best = best_links(links, np.maximum(links["odds"], links["whole"] * (links["turn"] > 0)) * within, len(nodes))
 
     repeated = np.flatnonzero(nodes.copies > 1).astype(np.int32)
     self_odds = comparer.odds(pack(repeated, repeated))
-    thin = (self_odds <= as_odds(threshold)) & (own[repeated] == 0)
+    thin = (self_odds <= as_odds(threshold)) & (best[repeated] == 0)
     best[repeated] = np.where(thin, 0, np.maximum(best[repeated], self_odds))
 
     # An entity is named after its smallest member, so its id does not depend on the order of the rows.

@@ -60,11 +60,8 @@ def describe_sources(prepared: Prepared) -> str:
     ):
         used = uses(prepared, layout)
         ids = f"ids from {layout.id}" if layout.id else "ids from their content"
-        lines.append(
-            _printable(
-                f"{table.name}: {count(len(table), 'record')}, {ids}" + ", duplicate-free" * layout.duplicate_free
-            )
-        )
+        free = ", duplicate-free" * layout.duplicate_free
+        lines.append(short(f"{table.name}: {count(len(table), 'record')}, {ids}{free}", 400))
         kinds = {reading.field: reading.kind for reading in layout.readings}
         taken = [
             f"{name} ({(field if field.endswith(kinds[field]) else kinds[field]).replace('_', ' ')})"
