@@ -17,6 +17,7 @@ from onefold.model.golden import Golden
 from onefold.model.methods import Cluster, Method, Shared, Tfidf
 from onefold.model.places import Places
 from onefold.model.preparation import Preparation
+from onefold.plugins import Functions
 
 Names = Annotated[
     list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names), Limits(min_length=1)
@@ -40,6 +41,7 @@ class FieldConfig(Section):
     compare: Names | None = None
     group: str | None = None
     placeholders: list[str] | None = None
+    function: str | None = None
     by_frequency: bool = True
     weights: dict[str, Bits | dict[str, Bits]] = {}  # by level, or by comparison and level
 
@@ -69,6 +71,8 @@ class Config(Section):
     prepare: Preparation | None = None
     golden: Golden | None = None
     places: Places = Places()
+    may_merge: str | None = None  # a function
+    functions: Functions = {}  # given by the caller, since a file cannot hold code
     entities: dict[str, "Config"] = {}  # further kinds of entity, such as households, each matched in its own way
 
 
