@@ -12,8 +12,10 @@ from onefold.fields.spelling import LONGEST, VOCABULARY, as_set, blank_out, is_b
 from onefold.kernels.jit import each
 from onefold.match.table import Table
 from onefold.model import Field, Layout, Reading
+from onefold.model.preparation import Preparation
 
 Fields = dict[str, Column]  # by field, with a row for every record of every source
+AS_THEY_CAME = Preparation()
 
 
 def _cells(column: Column, kind: str) -> pl.Series:
@@ -44,7 +46,9 @@ def _clean(column: Column, reading: Reading) -> dict[str, Column]:
     return parts
 
 
-def standardise(tables: Sequence[Table], layouts: Sequence[Layout]) -> tuple[Fields, dict[str, str]]:
+def standardise(
+    tables: Sequence[Table], layouts: Sequence[Layout], preparation: Preparation = AS_THEY_CAME
+) -> tuple[Fields, dict[str, str]]:
     """Every field that the layouts fill, and its kind."""
     *starts, length = accumulate(map(len, tables), initial=0)
     # Sources that read a field the same way are cleaned together.
