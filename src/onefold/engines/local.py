@@ -23,6 +23,7 @@ from onefold.match.records import Records
 from onefold.match.standardise import Fields, for_model, standardise
 from onefold.match.table import Table
 from onefold.model import Model
+from onefold.model.preparation import Preparation
 from onefold.notices import progress
 from onefold.source import Source
 
@@ -62,6 +63,21 @@ class Resolution:
     def estimate(self) -> Estimate:
         return estimate(self.nodes, self.linked, self.entities)
 
+    def methods(self) -> pl.Series:
+        """What made each record's best link."""
+        return self.entities.methods(self.model.method)
+
+    def ties(self) -> pl.DataFrame:
+        """Each `record`, by position, beside each `field` and standardised `value` that it holds."""
+        held = [
+            pl.DataFrame({"value": column.rows()})
+            .with_row_index("record")
+            .select("record", pl.lit(name).alias("field"), "value")
+            for name, column in self.fields.items()
+        ]
+        empty = pl.DataFrame(schema={"record": pl.UInt32, "field": pl.String, "value": pl.String})
+        return pl.concat([empty, *held]).drop_nulls().with_columns(pl.col("value").str.split("|")).explode("value")
+
 
 def prepare(sources: Sequence[Source], config: Config, model: Model | None = None) -> Prepared:
     tables = [Table(source) for source in sources]
@@ -69,6 +85,7 @@ def prepare(sources: Sequence[Source], config: Config, model: Model | None = Non
         plan(tables, config) if model is None else (reuse.layouts_for(model, tables, config), model.people)
     )
     records = Records(tables, layouts)
+    preparation = config.prepare or (model.prepare if model else Preparation())
     progress("Standardising", len(records))
     columns, kinds = standardise(tables, layouts)
     fitted = model is not None
@@ -78,7 +95,7 @@ def prepare(sources: Sequence[Source], config: Config, model: Model | None = Non
     for start, end, layout in zip(records.starts, records.starts[1:], layouts, strict=False):
         if fitted and model.fields and start < end:
             reuse.check_fills(model, layout, any((field.codes[start:end] >= 0).any() for field in fields.values()))
-    model = model.but(layouts=tuple(layouts))
+    model = model.but(layouts=tuple(layouts), prepare=preparation)
     if not fitted:
         override(model, config)  # to refuse a mistake in the config before the long steps
     return Prepared(records, fields, model, fitted)
