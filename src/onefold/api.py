@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Unpack
 
 from onefold import config as settings
-from onefold import sample
+from onefold import plugins, sample
 from onefold import sources as readers
 from onefold.config import Config, check_choice
 from onefold.decisions import Ledger
@@ -19,6 +19,7 @@ from onefold.options import Matching, Preparing, Reading
 from onefold.outputs import profile as profiles
 from onefold.outputs import summary
 from onefold.outputs.config_file import config_text
+from onefold.plugins import Functions
 from onefold.previous import Previous
 from onefold.replay import replay
 from onefold.reread import Sheet
@@ -83,20 +84,28 @@ def init(sources: Inputs, **options: Unpack[Reading]) -> str:
     return config_text(resolve(sources, **options).model)
 
 
-def explain(out: str | Path, record: str | int, other: str | int | None = None) -> Explanation:
-    """`Result.explain` for the run that wrote a folder. Its inputs are not needed."""
-    return replay(out).explain(record, other)
+def explain(
+    out: str | Path,
+    record: str | int,
+    other: str | int | None = None,
+    *,
+    functions: Functions | str | Path | None = None,
+) -> Explanation:
+    """`Result.explain` for the run that wrote a folder. Its inputs are not needed, but its `functions` are."""
+    return replay(out, _config({"functions": functions}, ["functions"])).explain(record, other)
 
 
 def _config(options: Mapping[str, object], known: Collection[str]) -> Config:
     for name in options:
         check_choice("option", name, known)
-    stated = {
+    stated: dict[str, object] = {
         name: list(value) if isinstance(value, tuple) else value
         for name, value in options.items()
         # A switch that is off leaves the choice to the file.
         if name in Config.model_fields and value is not False
     }
+    if isinstance(file := stated.get("functions"), str | Path):
+        stated["functions"] = plugins.load(file)
     return settings.load(str(options["config"]) if options.get("config") else None, **stated)
 
 

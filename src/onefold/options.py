@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from onefold.model import Model
+    from onefold.plugins import Functions
     from onefold.sources import Input
 
 
@@ -21,6 +22,9 @@ class Flag(NamedTuple):
 
 def _names(listed: str) -> list[str]:
     return [name.strip() for name in listed.split(",")]
+
+
+FUNCTIONS = Flag("FILE.py", "Run this Python file for the functions that the config or model names.")
 
 
 class Reading(TypedDict, total=False):
@@ -38,11 +42,17 @@ class Preparing(Reading, total=False):
     match_on: Annotated["Sequence[str] | None", Flag("A,B,C", "Use only these columns.", _names)]
     config: Annotated[str | Path | None, Flag("FILE", "TOML that states what differs from what is detected.")]
     model: Annotated["str | Path | Model | None", Flag("FILE", "Use this model.zip, or 'people', and learn nothing.")]
+    method: Annotated[str | None, Flag("NAME", "How records are scored: probabilistic (default), shared or tfidf.")]
+    functions: Annotated["Functions | str | Path | None", FUNCTIONS]
 
 
 class Matching(Preparing, total=False):
     """How their records become entities."""
 
-    threshold: Annotated[float | None, Flag("P", "Link above this probability, 0 to 1.", float)]
+    threshold: Annotated[float | None, Flag("P", "Link above this score, 0 to 1.", float)]
+    min_shared: Annotated[int | None, Flag("K", "For shared: values two entities must have in common. Default 2.", int)]
+    cluster: Annotated[
+        str | None, Flag("NAME", "How links become entities: entity, components, label-propagation or louvain.")
+    ]
     decisions: Annotated["Input | None", Flag("FILE", "A review table, filled in with 'same' or 'different'.")]
     previous: Annotated["Input | None", Flag("BRIDGE", "Keep the entity ids of this earlier bridge.")]

@@ -19,7 +19,7 @@ from onefold.result import Result
 from onefold.source import Source
 
 
-def replay(out: str | Path) -> Result:
+def replay(out: str | Path, config: Config) -> Result:
     if is_url(out):
         raise OnefoldError("A database holds no model to explain by. Run onefold resolve with a folder as --out.")
     folders = [folder for folder in Folder(Path(out)).in_every_format() if folder.file("bridge").is_file()]
@@ -29,10 +29,10 @@ def replay(out: str | Path) -> Result:
     folder = max(folders, key=lambda folder: folder.file("bridge").stat().st_mtime_ns)
     model, bridge = bundle.load(folder.path / MODEL), Sheet.read(folder.file("bridge"), "bridge")
 
-    prepared = local.prepare(_sources(bridge, model), Config(), model)
+    prepared = local.prepare(_sources(bridge, model), config, model)
     ledger = Ledger.of(gather_answers(None, folder), prepared.records)
     previous = Previous.of(bridge, prepared.records)
-    found = local.resolve(prepared, Config(), ledger.answers)
+    found = local.resolve(prepared, config, ledger.answers)
     entity_ids = previous.carry(found.entities)
 
     now = entity_ids.gather(found.entities.of_record[previous.held["record"].to_numpy()])

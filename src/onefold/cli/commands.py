@@ -9,7 +9,7 @@ from typer import Argument, Option
 import onefold
 from onefold.cli.options import Format, Out, Sources, with_flags
 from onefold.errors import OnefoldError
-from onefold.options import Matching, Preparing, Reading
+from onefold.options import FUNCTIONS, Matching, Preparing, Reading
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -87,6 +87,7 @@ def explain(
     out: Annotated[str, Argument(metavar="DIR", help="The folder that resolve wrote.")],
     record: Annotated[str, Argument(metavar="RECORD", help="SOURCE:ID, or ID if only one source has it.")],
     other: Annotated[str | None, Argument(metavar="OTHER", help="A second record.")] = None,
+    functions: Annotated[str | None, Option(metavar=FUNCTIONS.value, help=FUNCTIONS.help)] = None,
 ) -> None:
     """Show why two records are linked, or why not.
 
@@ -94,7 +95,7 @@ def explain(
 
     Example: onefold explain out crm:17 billing:A-204
     """
-    print(onefold.explain(out, record, other))
+    print(onefold.explain(out, record, other, functions=functions))
 
 
 @app.command()
