@@ -87,7 +87,7 @@ def prepare(sources: Sequence[Source], config: Config, model: Model | None = Non
     records = Records(tables, layouts)
     preparation = config.prepare or (model.prepare if model else Preparation())
     progress("Standardising", len(records))
-    columns, kinds = standardise(tables, layouts)
+    columns, kinds = standardise(tables, layouts, preparation)
     fitted = model is not None
     if model is None:
         model = Model(people=people, layouts=(), fields=choose_fields(columns, kinds, records, people, config))

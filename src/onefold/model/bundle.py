@@ -42,7 +42,7 @@ def _unknown_names(model: Model) -> set[str]:
         | {key for _, _, key in parts if key} - KEYS.keys()
         | {*(name for name, _, _ in parts), *model.never_match, *(name for rule in model.must_match for name in rule)}
         - fields
-    )
+    ).union(*map(_unknown_names, model.entities.values()))
 
 
 def load(path: str | Path) -> Model:

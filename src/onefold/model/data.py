@@ -79,3 +79,5 @@ class Model(Frozen):
     tfidf: Tfidf = Tfidf()
     prepare: Preparation = Preparation()
     golden: Golden = Golden()
+    entities: dict[str, "Model"] = {}  # further kinds of entity, such as households
+    by_record: bool = False  # of a further kind: whether one entity's records may fall in several
