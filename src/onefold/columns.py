@@ -7,9 +7,15 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import DTypeLike
 
-from onefold.kernels import hashing
+from onefold.kernels import arrays, hashing
 from onefold.kernels.jit import Array
+
+
+def _plain(array: Array, dtype: DTypeLike) -> Array:
+    """Numba compiles a kernel again for an array that is strided or read-only."""
+    return np.require(array, dtype, ["C", "W"])
 
 
 def as_bytes(values: pl.Series) -> tuple[Array, Array]:
@@ -28,7 +34,7 @@ def hash_text(values: pl.Series | Sequence[str]) -> Array:
 def combine(left: Array, right: Array | np.uint64) -> Array:
     """One hash for each ordered pair of hashes."""
     out = np.empty(len(left), np.uint64)
-    hashing.combine(np.require(left, np.uint64, ["C", "W"]), np.full(len(left), right, np.uint64), out)
+    hashing.combine(_plain(left, np.uint64), np.full(len(left), right, np.uint64), out)
     return out
 
 
@@ -48,7 +54,9 @@ def as_hex(hashes: Array, prefix: str) -> pl.Series:
 
 def look_up(table: Array, codes: Array, missing: float = -1) -> Array:
     """`table[codes]`, where a code of -1 gives `missing`."""
-    return np.append(table, np.array(missing, table.dtype)).take(codes)
+    out = np.empty(len(codes), table.dtype)
+    arrays.look_up(_plain(table, table.dtype), _plain(codes, np.int32), table.dtype.type(missing), out)
+    return out
 
 
 @dataclass(frozen=True)
@@ -79,12 +87,14 @@ class Column:
         return type(self)(new.values, new.hashes, look_up(new.codes, self.codes))
 
     def take(self, rows: Array) -> Self:
-        return type(self)(self.values, self.hashes, self.codes[rows])
+        return type(self)(self.values, self.hashes, look_up(self.codes, rows))
 
     @cached_property
     def counts(self) -> Array:
         """How many rows hold each value."""
-        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:].astype(np.int32)
+        counts = np.zeros(len(self.values), np.int32)
+        arrays.count(_plain(self.codes, np.int32), counts)
+        return counts
 
     @property
     def filled(self) -> int:
@@ -127,9 +137,9 @@ def variety(column: Column, other: Column, least_rows: int) -> Array:
     This is Simpson's diversity, so one value with many rare misspellings counts as little more than one.
     It is 0 for a value in fewer than `least_rows` rows.
     """
-    rows = look_up(column.counts >= least_rows, column.codes, False) & (other.codes >= 0)
-    pairs = np.sort((column.codes[rows].astype(np.int64) << 32) | other.codes[rows])
-    starts = np.flatnonzero(np.diff(pairs, prepend=-1))
-    values, counts = pairs[starts] >> 32, np.diff(starts, append=len(pairs))
-    total, squares = (np.bincount(values, counts**power, len(column.values)) for power in (1, 2))
-    return total**2 / np.maximum(squares, 1)
+    pairs = np.empty(len(column.codes), np.int64)
+    pairs = pairs[: arrays.pair_up(column.codes, column.counts, least_rows, other.codes, pairs)]
+    pairs.sort()
+    totals, squares = np.zeros((2, len(column.values)))
+    arrays.sum_runs(pairs, totals, squares)
+    return totals**2 / np.maximum(squares, 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -32,9 +33,27 @@ def no_tags(values: pl.Series) -> Tags:
 
 
 def _formal_names(values: pl.Series) -> Tags:
-    found = values.to_frame("name").with_row_index().join(formal_names(), on="name").sort("index")
+    """The formal names that a name can stand for, with weight 1 if only after mending a slip."""
+    names = values.to_frame("name").with_row_index()
+    known = names.join(formal_names(), on="name").with_columns(slips=0.0)
+    unknown = names.join(known, on="name", how="anti").filter(pl.col("name").str.len_bytes().is_between(3, 12))
+    mended = _with_a_letter_less(unknown).join(_slips_of_known_names(), on="short").with_columns(slips=1.0)
+    found = pl.concat(part.select("index", "formal", "slips") for part in (known, mended)).unique().sort("index")
     counts = np.bincount(found["index"].to_numpy(), minlength=len(values)).astype(np.int32)
-    return Tags(counts, hash_text(found["formal"]).astype(np.uint32), np.zeros(len(found), np.float32))
+    return Tags(counts, hash_text(found["formal"]).astype(np.uint32), found["slips"].to_numpy().astype(np.float32))
+
+
+def _with_a_letter_less(names: pl.DataFrame) -> pl.DataFrame:
+    """Each name, and each way to drop a letter from it. Names one slip apart have one of these in common."""
+    name, at = pl.col("name"), pl.col("at")
+    places = names.with_columns(at=pl.int_ranges(name.str.len_bytes() + 1)).explode("at")
+    shorter = places.with_columns(short=name.str.slice(0, at) + name.str.slice(at + 1))
+    return shorter.filter(pl.col("short").str.len_bytes() >= 3).drop("name", "at")
+
+
+@cache
+def _slips_of_known_names() -> pl.DataFrame:
+    return _with_a_letter_less(formal_names())
 
 
 def _split(kernel: Callable[[Array, Array, Array, Array], int]) -> Callable[[pl.Series], Tags]:

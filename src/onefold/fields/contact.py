@@ -69,7 +69,7 @@ KINDS = (
         agrees=0.72,
         differs=0.22,
         chance=0.000001,
-        shared={"relative": 0.4, "twin": 0.7, "colleague": 0.5},
+        shared={"relative": 0.4, "twin": 0.9, "colleague": 0.5},
         own=True,
         strength=4,
     ),

@@ -164,7 +164,7 @@ SURNAME_KIND = Kind(
     agrees=0.78,
     differs=0.04,
     chance=0.001,
-    shared={"relative": 0.8, "namesake": 1.0},
+    shared={"relative": 0.8, "twin": 0.98, "namesake": 1.0},
     strength=3,
 )
 FULL_NAME = Kind("full_name", _full, _is_full, joiner=None, comparisons=())

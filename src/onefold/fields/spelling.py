@@ -17,6 +17,9 @@ def any_of(words: Iterable[str]) -> str:
     return "(?:" + "|".join(sorted(words, key=len, reverse=True)) + ")"
 
 
+BLANK = rf"^(?i-u:\s*{any_of(map(pl.escape_regex, VOCABULARY['blanks']))}\s*)$"
+
+
 def where(values: pl.Series, pattern: str, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """Apply a costly change only to the values that hold a pattern."""
     places = values.str.contains(pattern).arg_true()
@@ -50,7 +53,7 @@ def replace_words(values: pl.Series, replacements: Mapping[str, str]) -> pl.Seri
 
 def is_blank(values: pl.Series) -> pl.Series:
     """Words that stand for no value."""
-    return values.str.strip_chars().str.to_lowercase().is_in(VOCABULARY["blanks"])
+    return values.str.contains(BLANK)
 
 
 def blank_out(values: pl.Series, unwanted: pl.Series) -> pl.Series:

@@ -102,8 +102,10 @@ def _settle_people(guesses: list[Guess]) -> None:
 
 
 def _settle_things(guesses: list[Guess]) -> None:
+    numbered = any(guess.kind == "street" and guess.clues.share(r"\d") > 0.3 for guess in guesses)
     for guess in guesses:
-        if guess.kind in PERSON_NAMES:
+        # An address with no house numbers only says roughly where.
+        if guess.kind in PERSON_NAMES or (guess.kind == "street" and not numbered):
             guess.kind = "text"
     wordy = [guess for guess in guesses if guess.kind in WORDY]
     if not wordy:

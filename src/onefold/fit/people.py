@@ -19,8 +19,8 @@ from onefold.match.nodes import Nodes
 from onefold.model import Field, LookAlike, Model
 
 PERSONAL = 0.03  # a field that relatives share at most this often is what tells them apart
-ROUNDS = 12
-SAMPLE, RANDOM_SAMPLE = 50_000, 30_000
+ROUNDS = 10
+SAMPLE, RANDOM_SAMPLE = 40_000, 25_000
 PRIOR_PAIRS = 30  # how many observed pairs the starting weights are worth
 # If two identical, typical records do not reach these odds, the columns cannot tell entities apart.
 ENOUGH_ODDS, CAUTIOUS_THRESHOLD = 9, 0.9

@@ -43,7 +43,16 @@ LONG_NAME_WORDS = 4.5
 NAMED_BITS = 6  # what the other fields must make up for when a record has no name
 NUMBER_BITS = {lv.EXACT: 0.5, lv.PARTIAL: -1, lv.NEAR: -1, lv.SIMILAR: -9, lv.DIFFERS: -10}
 # For other fields, as multiples of the kind's strength. A slip in words is small; in a code it is another code.
-WORD_BITS = {lv.EXACT: 1, lv.ALIAS: 1, lv.SWAPPED: 1, lv.TYPO: 0.8, lv.PARTIAL: 0.8, lv.SIMILAR: 0, lv.VAGUE: 0}
+WORD_BITS = {
+    lv.EXACT: 1,
+    lv.ALIAS: 1,
+    lv.SWAPPED: 1,
+    lv.TYPO: 0.8,
+    lv.PARTIAL: 0.8,
+    lv.SIMILAR: 0,
+    lv.VAGUE: 0,
+    lv.DIFFERS: -0.9,
+}
 CODE_BITS = {lv.EXACT: 1, lv.ALIAS: 1, lv.TYPO: 0.2, lv.PARTIAL: 0.2}
 
 
@@ -66,6 +75,9 @@ def _starting_bits(slot: Slot, model: Model, curves: Curves) -> Array:
             bits[lv.FIRST_GRADE :] = (
                 (NAMED_BITS + 3 * span * (priors.GRADE - even)) / len(slot.field.weights) / len(names)
             )
+    elif comparison.name == "distance":
+        # Branches of a chain share a name, so being far apart must outweigh it.
+        bits[lv.FIRST_GRADE :] = np.minimum(24 * (priors.GRADE - 0.6), kind.strength)
     elif comparison.graded:
         bits[lv.FIRST_GRADE :] = kind.strength * (2 * priors.GRADE - 0.8)
     elif kind.name == "legal_form":

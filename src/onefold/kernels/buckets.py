@@ -6,11 +6,31 @@ A pair is the smaller node's 32 bits over the larger's.
 
 import numpy as np
 
+from onefold.kernels.hashing import mix
 from onefold.kernels.jit import Array, kernel
 
 NODE_BITS = 28
 NODE_MASK = (1 << NODE_BITS) - 1
 NEIGHBOURS = 2  # how many of the next members each member of an overfull bucket meets
+
+
+@kernel
+def add_part(members: Array, sums: Array, codes: Array, keys: Array, out_members: Array, out_sums: Array) -> int:
+    """Extend each member's key by each key of its value in one more field. A zero key is no key."""
+    count = 0
+    for at in range(len(members)):
+        code = codes[members[at]]
+        for column in range(keys.shape[1] if code >= 0 else 0):
+            # A sum, so that two values typed into each other's columns still meet.
+            out_members[count], out_sums[count] = members[at], sums[at] + keys[code, column]
+            count += keys[code, column] != 0
+    return count
+
+
+@kernel
+def as_entries(members: Array, sums: Array) -> None:
+    for at in range(len(members)):
+        sums[at] = (mix(sums[at]) & ~np.uint64(NODE_MASK)) | np.uint64(members[at])
 
 
 @kernel

@@ -15,8 +15,9 @@ import numba
 import numpy as np
 import platformdirs
 import polars as pl
-from numba.core import event
-from numba.extending import register_jitable
+from llvmlite import ir
+from numba.core import cgutils, event
+from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
 from onefold.notices import log
@@ -60,6 +61,21 @@ def inline(function: Function) -> Function:
 def view(function: Function) -> Function:
     """A helper that returns part of an array. Without reference counting, Numba allows that only inline."""
     return cast(Function, numba.njit(inline="always")(function))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(context: Any, array: Any, place: Any) -> Any:
+    """In a kernel, `prefetch(array, place)` starts loading that item or row into the cache."""
+
+    def emit(target: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        struct = target.make_array(signature.args[0])(target, builder, arguments[0])
+        offset = builder.mul(arguments[1], builder.extract_value(struct.strides, 0))
+        address = builder.gep(builder.bitcast(struct.data, cgutils.voidptr_t), [offset])
+        hints = [cgutils.int32_t(hint) for hint in (0, 3, 1)]  # to read, to keep, as data
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind), [address, *hints])
+
+    return numba.void(array, numba.int64), emit
 
 
 def each(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:

@@ -25,7 +25,7 @@ MISSING, EXACT, ALIAS, TYPO, RIVAL, PARTIAL, SIMILAR, NEAR, VAGUE, SWAPPED, DIFF
 GRADES = 21
 LEVELS = FIRST_GRADE + GRADES
 
-EQUAL, NAME, CODE, DATE, STREET, NUMBERS, GRAMS, WORDS, CONTAINED, AMOUNT, DAYS, YEARS, DISTANCE = range(13)
+EQUAL, NAME, CODE, DATE, STREET, NUMBERS, GRAMS, WORDS, CONTAINED, AMOUNT, DAYS, YEARS, DISTANCE, GIVEN = range(14)
 
 # The finest and the widest gap that a measured comparison tells apart: a fraction, days, years and kilometres.
 AMOUNT_SCALE, DAYS_SCALE, YEARS_SCALE, DISTANCE_SCALE = (0.001, 2.0), (1.0, 1000.0), (0.7, 15.0), (0.01, 300.0)
@@ -66,17 +66,25 @@ def _name(values: Values, a: int, b: int) -> int:
         return VAGUE if x[0] == y[0] else DIFFERS
     if a == b:
         return EXACT
-    for formal in tags_of(values, a)[0]:
-        for other in tags_of(values, b)[0]:
-            if formal == other:
-                return ALIAS
+    (x_formals, x_slips), (y_formals, y_slips) = tags_of(values, a), tags_of(values, b)
+    misspelt_alias = False
+    for i in range(len(x_formals)):
+        for j in range(len(y_formals)):
+            if x_formals[i] == y_formals[j]:
+                if x_slips[i] + y_slips[j] == 0:
+                    return ALIAS
+                misspelt_alias |= x_slips[i] + y_slips[j] == 1
     distance = edits(x, y)
     if distance == 1:
         # Mark and Mary are two names; Mark and Mrak are one.
         return RIVAL if values.entries[a]["share"] > 0 and values.entries[b]["share"] > 0 else TYPO
     if shortest >= 3 and max(common_start(x, y), common_end(x, y)) == shortest:
         return PARTIAL
-    if (distance == 2 and len(x) + len(y) >= 9) or values.entries[a]["sound"] == values.entries[b]["sound"]:
+    if (
+        misspelt_alias
+        or (distance == 2 and len(x) + len(y) >= 9)
+        or values.entries[a]["sound"] == values.entries[b]["sound"]
+    ):
         return SIMILAR
     if part_end(x, 0, SPACE) + part_end(y, 0, SPACE) < len(x) + len(y) and shared_words(x, y, 4)[0]:
         return PARTIAL
@@ -198,6 +206,16 @@ def _measured(comparison: int, x: Array, y: Array) -> int:
 
 
 @helper
+def _given(values: Values, a: int, b: int) -> int:
+    """A similarity worked out beforehand. A value's tags say how many places on its counterparts are."""
+    others, similarities = tags_of(values, min(a, b))
+    for at in range(len(others)):
+        if others[at] == max(a, b) - min(a, b):
+            return _grade(similarities[at])
+    return MISSING
+
+
+@helper
 def word_levels(values: Values, a: int, b: int) -> tuple[int, int]:
     """How much of each text is found in the other: the lesser share (WORDS), and the greater (CONTAINED)."""
     if a == b:
@@ -219,6 +237,8 @@ def level_of(values: Values, comparison: int, a: int, b: int) -> int:
         return EXACT if a == b else DIFFERS
     if comparison == NAME:
         return _name(values, a, b)
+    if comparison == GIVEN:
+        return _given(values, a, b)
     if a == b and (comparison == CODE or comparison == STREET):
         return EXACT
     x, y = text_of(values, a), text_of(values, b)

@@ -8,7 +8,7 @@ import numpy as np
 from onefold.kernels.hashing import mix
 from onefold.kernels.jit import Array, helper, inline, kernel, wide
 from onefold.kernels.levels import MISSING, VAGUE
-from onefold.kernels.scoring import Scorer, compare_nodes, odds_of, ratio_of
+from onefold.kernels.scoring import Scorer, compare_nodes, look_ahead, odds_of, ratio_of
 
 # Odds that no score reaches, for pairs that a rule or a person has settled.
 SUREST, RULED, DECIDED = 2.0**100, 2.0**110, 2.0**120
@@ -200,7 +200,12 @@ def _offer(scorer: Scorer, forest: Forest, scratch: Scratch, link: Any, bar: flo
 @kernel
 def merge(scorer: Scorer, forest: Forest, scratch: Scratch, links: Array, spans: Array, bars: Array) -> None:
     """Offer each span's links in turn. Each bar is held until no more entities merge."""
+    fetched = 0
     for span in spans:
+        for at in range(max(fetched, span[0]), min(span[1] + 4, len(links) - 8)):
+            look_ahead(scorer, links[at + 8]["left"], links[at + 4]["left"], links[at]["left"])
+            look_ahead(scorer, links[at + 8]["right"], links[at + 4]["right"], links[at]["right"])
+            fetched = at + 1
         turn = 0
         for bar in bars:
             before = -1

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onefold.kernels.jit import Array, helper, inline, kernel, wide
+from onefold.kernels.jit import Array, helper, inline, kernel, prefetch, wide
 from onefold.kernels.levels import CONTAINED, DIFFERS, MISSING, SWAPPED, WORDS, Values, level_of, text_of, word_levels
 from onefold.kernels.strings import edits
 
@@ -122,9 +122,23 @@ def odds_of(scorer: Scorer, ratios: Array, terms: Array) -> float:
     return odds if support > 1 or not scorer.needs_support else min(odds, 0.5)
 
 
+@inline
+def look_ahead(scorer: Scorer, far: int, near: int, next_up: int) -> None:
+    """Waiting for memory costs more than comparing, so a node's row, entries and text are each sent for early."""
+    prefetch(scorer.codes, far)
+    for field in range(len(scorer.fields)):
+        prefetch(scorer.values.entries, max(scorer.codes[near, field], 0))
+        if scorer.codes[next_up, field] >= 0:
+            prefetch(scorer.values.text, scorer.values.entries[scorer.codes[next_up, field]]["start"])
+
+
 @kernel
 def compare_pairs(scorer: Scorer, left: Array, right: Array, levels: Array, shares: Array) -> None:
     for pair in range(len(left)):
+        if pair + 6 < len(left):
+            look_ahead(scorer, right[pair + 6], right[pair + 4], right[pair + 2])
+            if left[pair + 2] != left[pair + 1] or left[pair + 4] != left[pair + 3]:
+                look_ahead(scorer, left[pair + 6], left[pair + 4], left[pair + 2])
         compare_nodes(scorer, wide(left[pair]), wide(right[pair]), levels[pair], shares[pair])
 
 

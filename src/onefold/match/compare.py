@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from onefold.columns import Column, as_bytes, look_up
+from onefold.columns import as_bytes
 from onefold.fields import KINDS, part_name
-from onefold.fields.comparisons import COMPARISONS, Comparison, Tags
+from onefold.fields.comparisons import COMPARISONS, Comparison, Tags, no_tags
 from onefold.fields.keys import sounds
+from onefold.kernels import arrays, scoring, texts
 from onefold.kernels import levels as lv
-from onefold.kernels import scoring, texts
 from onefold.kernels.jit import Array, each, in_slices
 from onefold.kernels.linking import SUREST
 from onefold.match.derive import unpack
@@ -56,33 +56,50 @@ class Tagger:
         how = COMPARISONS[comparison]
         key = field, how.vocabulary or comparison
         if key not in self._known:
-            tags = how.tags(self._nodes.columns[field].values)
+            # Only given names have nicknames.
+            plain = comparison == "name" and self._fields[field].kind == "surname"
+            tags = (no_tags if plain else how.tags)(self._nodes.columns[field].values)
             vocabulary = self._fields[field].vocabularies.get(key[1])
             self._known[key] = _weighted(tags, vocabulary) if vocabulary else tags
         return self._known[key]
 
 
-def _values(slot: Slot, column: Column, tags: Tags) -> lv.Values:
-    text, lengths = as_bytes(column.values)
-    entries = np.zeros(len(lengths), lv.VALUE)
-    entries["length"], entries["tag_count"] = lengths, tags.counts
-    if slot.field.frequencies:
-        entries["share"] = column.values.replace_strict(slot.field.frequencies, default=0.0).to_numpy()
-    if slot.comparison.code == lv.NAME:
-        entries["sound"] = sounds(column.values)
-    weights = tags.weights
-    if slot.comparison.code == lv.GRAMS:
-        weights = np.empty_like(weights)
-        texts.normalise(tags.counts, tags.weights, weights)
-    return lv.Values(entries, text, tags.tags, weights)
+def _values(columns: Sequence[Slot], nodes: Nodes, tagger: Tagger) -> tuple[Array, lv.Values]:
+    """Every slot's values end to end, and each node's places among them."""
+    held = [nodes.columns[slot.field.name] for slot in columns]
+    tags = each(lambda slot: tagger(slot.field.name, slot.comparison.name), columns)
+    sizes = [
+        (len(column.values), int(column.values.str.len_bytes().cast(pl.Int64).sum()), len(own.tags))
+        for column, own in zip(held, tags, strict=True)
+    ]
+    starts = np.cumsum([(0, 0, 0), *sizes], axis=0, dtype=np.int64)
+    count, size, tag_count = starts[-1]
+    values = lv.Values(
+        np.zeros(count, lv.VALUE),
+        np.empty(size, np.uint8),
+        np.empty(tag_count, np.uint32),
+        np.empty(tag_count, np.float32),
+    )
 
+    def fill(at: int) -> Array:
+        (field, comparison), column, own = columns[at], held[at], tags[at]
+        places, text, tagged = (slice(*span) for span in starts[at : at + 2].T)
+        entries = values.entries[places]
+        values.text[text], lengths = as_bytes(column.values)
+        values.tags[tagged], values.tag_weights[tagged] = own.tags, own.weights
+        arrays.index_values(entries, lengths, text.start, own.counts, tagged.start)
+        if field.frequencies:
+            entries["share"] = column.values.replace_strict(field.frequencies, default=0.0).to_numpy()
+        if comparison.code == lv.NAME:
+            entries["sound"] = sounds(column.values)
+        elif comparison.code == lv.GRAMS:
+            texts.normalise(own.counts, own.weights, values.tag_weights[tagged])
+        return np.where(column.codes >= 0, column.codes + np.int32(places.start), -1)
 
-def _end_to_end(parts: list[lv.Values]) -> lv.Values:
-    empty = lv.Values(np.empty(0, lv.VALUE), np.empty(0, np.uint8), np.empty(0, np.uint32), np.empty(0, np.float32))
-    values = lv.Values(*(np.concatenate(arrays) for arrays in zip(empty, *parts, strict=True)))
-    for start, length in (("start", "length"), ("tags", "tag_count")):
-        values.entries[start] = np.cumsum(values.entries[length], dtype=np.int64) - values.entries[length]
-    return values
+    codes = np.empty((len(nodes), len(columns)), np.int32)
+    by_slot = np.array(each(fill, range(len(columns))), np.int32).reshape(len(columns), len(nodes))
+    in_slices(lambda some: np.copyto(codes[some], by_slot[:, some].T), len(nodes), 8192)
+    return codes, values
 
 
 class Weighed(NamedTuple):
@@ -101,13 +118,8 @@ class Comparer:
     @classmethod
     def of(cls, nodes: Nodes, tags: Tagger, model: Model) -> "Comparer":
         columns = slots(model.fields)
-        parts = each(lambda s: _values(s, nodes.columns[s.field.name], tags(s.field.name, s.comparison.name)), columns)
-        codes, offset = np.empty((len(nodes), len(columns)), np.int32), 0
-        for at, (slot, part) in enumerate(zip(columns, parts, strict=True)):
-            places = np.arange(offset, offset + len(part.entries), dtype=np.int32)
-            codes[:, at] = look_up(places, nodes.columns[slot.field.name].codes)
-            offset += len(places)
-        return cls(columns, scoring.Scorer(codes, _end_to_end(parts), *_tables(model)))
+        codes, values = _values(columns, nodes, tags)
+        return cls(columns, scoring.Scorer(codes, values, *_tables(model)))
 
     def reweighed(self, model: Model) -> "Comparer":
         """For a model that differs in nothing but its weights and priors."""
@@ -152,7 +164,7 @@ def _tables(model: Model) -> tuple[Array, Array, Array, Array, bool]:
         # A thing's comparisons add up, because their weights were learned together.
         alone = field.group == field.name and not model.people
         ends_group = alone or at + 1 == len(columns) or columns[at + 1].field.group != field.group
-        suffices = field.group in own_groups
+        suffices = field.group in own_groups or not has_names
         partner_place = places.get((partner, comparison.name), -1)
         fields[at] = comparison.code, partner_place, suffices, bool(field.frequencies), follows_words, ends_group
         for code, level in comparison.levels.items():
@@ -163,4 +175,4 @@ def _tables(model: Model) -> tuple[Array, Array, Array, Array, bool]:
             )
     priors = 2 ** np.array([model.prior, *(other.prior for other in model.look_alikes)])
     sharing = np.array([[other.sharing.get(slot.field.group, 0.0) for slot in columns] for other in model.look_alikes])
-    return fields, levels, priors, sharing.reshape(len(model.look_alikes), len(columns)), has_names and model.people
+    return fields, levels, priors, sharing.reshape(len(model.look_alikes), len(columns)), model.people

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
+import polars as pl
 
-from onefold.columns import combine
 from onefold.fields.comparisons import Tags
 from onefold.fields.keys import KEYS
 from onefold.kernels import buckets
@@ -19,26 +19,20 @@ FieldTags = Callable[[str, str], Tags]  # by field and comparison
 def value_keys(nodes: Nodes, tags: FieldTags, part: str) -> Array:
     """A row of keys for each value of a rule's part."""
     field, _, key = part.partition(":")
-    return KEYS[key or "exact"](nodes.columns[field], partial(tags, field))
+    return np.ascontiguousarray(KEYS[key or "exact"](nodes.columns[field], partial(tags, field)))
 
 
 def entries(nodes: Nodes, keys: dict[str, Array], rule: Rule) -> Array:
     """Each node under each of its keys for a rule, sorted into buckets."""
-    columns = [nodes.columns[part.partition(":")[0]].codes for part in rule.parts]
-    members = np.flatnonzero(np.logical_and.reduce([codes >= 0 for codes in columns]))
-    combined = np.zeros(len(members), np.uint64)
-    for part, codes in zip(rule.parts, columns, strict=True):
-        own = keys[part].take(codes[members], axis=0)
-        # A sum, so that two values typed into each other's columns still meet.
-        combined = (combined[:, None] + own).ravel()
-        members = members.repeat(own.shape[1])
-        if not own.all():
-            combined, members = combined[own.ravel() != 0], members[own.ravel() != 0]
-    combined = combine(combined, np.uint64(0))
-    combined &= ~np.uint64(buckets.NODE_MASK)
-    combined |= members.view(np.uint64)
-    combined.sort()
-    return combined
+    members, sums = np.arange(len(nodes), dtype=np.int32), np.zeros(len(nodes), np.uint64)
+    for part in rule.parts:
+        room = len(members) * keys[part].shape[1]
+        extended = np.empty(room, np.int32), np.empty(room, np.uint64)
+        count = buckets.add_part(members, sums, nodes.columns[part.partition(":")[0]].codes, keys[part], *extended)
+        members, sums = extended[0][:count], extended[1][:count]
+    buckets.as_entries(members, sums)
+    sums.sort()
+    return sums
 
 
 def _distinct(pairs: Array) -> Array:
@@ -58,10 +52,15 @@ def candidates(nodes: Nodes, tags: FieldTags, rules: Sequence[Rule]) -> tuple[Ar
         buckets.fill_pairs(bucketed, rule.cap, sides, pairs)
         return _distinct(pairs) if len(bucketed) > len(nodes) else pairs
 
-    by_rule = each(pairs_of, rules)
-    counts, pairs = tuple(map(len, by_rule)), np.concatenate([np.empty(0, np.int64), *by_rule])
-    del by_rule
-    return _distinct(pairs), counts
+    found, counts, threads = [np.empty(0, np.int64)], list[int](), pl.thread_pool_size()
+    for start in range(0, len(rules), threads):
+        batch = each(pairs_of, rules[start : start + threads])
+        counts += map(len, batch)
+        found += batch
+        # Most of a rule's pairs are another's too, so repeats are dropped before they pile up.
+        if sum(map(len, found[1:])) > max(len(found[0]), 10_000_000) or len(counts) == len(rules):
+            found = [_distinct(np.concatenate(found))]
+    return found[0], tuple(counts)
 
 
 def unpack(pairs: Array) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ import polars as pl
 
 from onefold.columns import hash_rows
 from onefold.kernels import linking
-from onefold.kernels.jit import Array, each
+from onefold.kernels.jit import Array, in_slices
 from onefold.match.compare import Comparer
 from onefold.match.contest import contest
 from onefold.match.derive import pack, unpack
@@ -60,8 +60,8 @@ def _links(nodes: Nodes, model: Model, pairs: Array, odds: Array, answers: Answe
 
     groups = np.arange(len(nodes), dtype=np.int32)
     linking.connect(left, right, groups)
-    # Positive floats sort as their bits do.
-    order = np.argsort(pack(groups[left], ~links["odds"].view(np.int32) & 0x7FFFFFFF), kind="stable")
+    # Positive floats sort as their bits do, and Polars keeps ties in order.
+    order = pl.Series(pack(groups[left], ~links["odds"].view(np.int32) & 0x7FFFFFFF)).arg_sort().to_numpy()
     starts = np.flatnonzero(np.diff(groups[left[order]], prepend=-1))
     return links.take(order), np.column_stack([starts, np.append(starts, len(links))[1:]])
 
@@ -72,9 +72,9 @@ def link(nodes: Nodes, comparer: Comparer, model: Model, pairs: Array, odds: Arr
     worth_trying = odds > min(bar, 1) * FAINTEST
     links, spans = _links(nodes, model, pairs[worth_trying], odds[worth_trying], answers)
     forest = _forest(nodes, answers.pairs[~answers.same], model.never_match)
-    width, threads = len(comparer.slots), pl.thread_pool_size()
+    width = len(comparer.slots)
 
-    def merge(thread: int) -> None:
+    def merge(some: slice) -> None:
         scratch = linking.Scratch(
             levels=np.empty(width, np.uint8),
             shares=np.empty(width, np.float32),
@@ -84,9 +84,9 @@ def link(nodes: Nodes, comparer: Comparer, model: Model, pairs: Array, odds: Arr
             seen_keys=np.zeros(1 << 16, np.uint64),
             seen_odds=np.empty(1 << 16),
         )
-        linking.merge(comparer.scorer, forest, scratch, links, spans[thread::threads].copy(), bar * RUNGS)
+        linking.merge(comparer.scorer, forest, scratch, links, spans[some], bar * RUNGS)
 
-    each(merge, range(threads))
+    in_slices(merge, len(spans), max(64, len(spans) // 32))
     linking.connect(*unpack(pairs[:0]), forest.parent)
     return Linked(forest.parent, links)
 
