@@ -71,6 +71,7 @@ class Config(Section):
     prepare: Preparation | None = None
     golden: Golden | None = None
     places: Places = Places()
+    by_record: bool = False  # in a further kind: let one entity's records fall in several, as with employers
     may_merge: str | None = None  # a function
     functions: Functions = {}  # given by the caller, since a file cannot hold code
     entities: dict[str, "Config"] = {}  # further kinds of entity, such as households, each matched in its own way

@@ -40,9 +40,9 @@ def id_column(table: Table, config: Config, remembered: str | None = None) -> st
         if not table.is_key(stated):
             raise OnefoldError(f"{_key_fault(table, stated)}. Mend the file, or name another column with --id.")
         return stated
-    found = remembered if remembered in table.columns and table.is_key(remembered) else find_row_key(table)
+    found = remembered if remembered in table.columns and table.is_key(remembered) else find_row_key(table, config.match_on or ())
     for name in table.columns:
-        if found is None and header_words(name) == "id":
+        if found is None and header_words(name) == "id" and not table.is_key(name):
             log.warning(f"{_key_fault(table, name)}, so its records get ids made from their content.")
     return found
 

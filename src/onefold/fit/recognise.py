@@ -1,7 +1,7 @@
 """Decide what each column holds, from its header and a sample of its values."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -39,7 +39,7 @@ class Guess:
     clues: Clues = field(init=False)
 
 
-def find_row_key(table: Table) -> str | None:
+def find_row_key(table: Table, evidence: Collection[str]) -> str | None:
     """A column that is plainly a row key: filled, unique, and named like one or counting the rows."""
 
     def plainness(name: str) -> int:
@@ -52,7 +52,7 @@ def find_row_key(table: Table) -> str | None:
         counts_rows = len(table) > 2 and not numbers.has_nulls() and numbers.max() == len(table) and numbers.min() == 1
         return int(counts_rows or re.search(r"(\b|_)(id|key|uuid|guid)$", header) is not None)
 
-    ranked = sorted((-plainness(name), name) for name in table.columns if table.is_key(name))
+    ranked = sorted((-plainness(name), name) for name in table.columns if table.is_key(name) and name not in evidence)
     return ranked[0][1] if ranked and ranked[0][0] else None
 
 
