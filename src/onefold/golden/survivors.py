@@ -1,97 +1,92 @@
-"""Choose each golden value: the most frequent, then the most complete."""
+"""Carry out each column's rule."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import polars as pl
 
-from onefold.columns import Column, gather, look_up
-from onefold.fields.spelling import is_blank
-from onefold.golden.columns import MasterColumn
-from onefold.kernels import voting
+from onefold.golden.ballots import Ballot
+from onefold.golden.columns import MasterColumn, master_columns
+from onefold.golden.dates import record_times
+from onefold.golden.election import Election, Merit, by_length
+from onefold.golden.electorate import Electorate
+from onefold.golden.functions import by_function
+from onefold.golden.lists import all_values, listed_alone
+from onefold.golden.outcome import Outcome, trace
+from onefold.golden.parts import Outcomes, share_parts
+from onefold.golden.rules import Contest, contests
 from onefold.kernels.jit import Array, each
+from onefold.match.preparation import set_aside
 from onefold.match.records import Records
 from onefold.match.standardise import Fields
-
-# An address is chosen by its street; without one, by the next of these.
-ADDRESS_ORDER = ("street", "coordinates", "postcode", "city")
-
-
-@dataclass(frozen=True)
-class Ballot:
-    """One column's values, record by record."""
-
-    cells: Column
-    votes: Array  # equal for spellings of one value; -1 for none, a blank word or a placeholder
-    quality: Array
+from onefold.model import Model
+from onefold.model.golden import Survival
+from onefold.model.preparation import Preparation
+from onefold.plugins import Functions
 
 
-class Electorate:
-    """The records of each entity, in an order that settles ties the same way for any order of rows."""
+def survivors(model: Model, records: Records, fields: Fields, electorate: Electorate, functions: Functions) -> Outcomes:
+    """The outcome of each column of the master, in order."""
+    columns, election = master_columns(records.layouts), Election(electorate)
+    aside = np.flatnonzero(set_aside(records, model.prepare))
+    settled: Outcomes = {}
 
-    def __init__(self, entity_of: Array, ordered_records: Array) -> None:
-        self.entity_of = entity_of
-        ranked = np.sort((entity_of[ordered_records].astype(np.int64) << 32) | np.arange(len(entity_of)))
-        self.members = ordered_records[ranked.astype(np.int32)]
-        self.ends = np.cumsum(np.bincount(entity_of))
+    @cache
+    def times(names: tuple[str, ...]) -> Array:
+        return record_times(names, records, model.prepare) if names else np.arange(len(records))
 
-    def elect(self, votes: Array, quality: Array) -> Array:
-        """The winning record of each entity, or -1."""
-        winners = np.empty(len(self.ends), np.int32)
-        voting.elect(self.members, self.ends, votes, quality, np.zeros(votes.max(initial=0) + 1, np.int32), winners)
-        return winners
+    def merit(survival: Survival) -> Merit | None:
+        if survival.rule in ("oldest", "newest"):
+            direction = 1 if survival.rule == "newest" else -1
+            return lambda own, votes: np.nan_to_num(direction * times(survival.date)[own], nan=-np.inf)
+        if survival.rule == "source-priority":
+            trust = {name: len(survival.sources) - at for at, name in enumerate(survival.sources)}
+            by_source = np.array([trust.get(table.name, 0) for table in records.tables])
+            return lambda own, votes: by_source[records.sources[own]]
+        return by_length if survival.rule == "longest" else None
+
+    def settle(contest: Contest) -> list[Outcome]:
+        ballots = [Ballot.of(column, records, fields, model.prepare, aside) for column in contest.columns]
+        if contest.survival.rule == "all":
+            return all_values(ballots, electorate, records)
+        if contest.survival.rule == "function":
+            return by_function(contest, ballots, electorate, records, functions)
+        winners = election.winners(ballots, merit(contest.survival))
+        if contest.leader:
+            return _following(contest, ballots, settled[contest.leader.columns[0]].winners, winners)
+        return [Outcome(ballot.typed(winners), winners, contest.survival.rule) for ballot in ballots]
+
+    # A follower waits for its leader, and a user's function need not be safe for threads.
+    ordered = contests(columns, model.golden)
+    free = [contest for contest in ordered if contest.survival.rule not in ("follow", "function")]
+    free.sort(key=lambda contest: -len(contest.columns))
+    for contest, outcomes in zip(free, each(settle, free), strict=True):
+        settled.update(zip(contest.columns, outcomes, strict=True))
+    for contest in (contest for contest in ordered if contest.columns[0] not in settled):
+        settled.update(zip(contest.columns, settle(contest), strict=True))
+
+    outcomes_in_order = {column: settled[column] for column in columns}
+    share_parts(outcomes_in_order, records)
+    return {column: _with_constant(column, outcome, model.prepare) for column, outcome in outcomes_in_order.items()}
 
 
-def _ballot(column: MasterColumn, records: Records, fields: Fields) -> Ballot:
-    cells = records.column(column.originals)
-    values = cells.values
-    # Longer is more complete; then mixed case beats capitals, and accents their absence.
-    mixed, accented = values.str.contains(r"\p{Lu}\p{Ll}").to_numpy(), values.str.contains(r"[^\x00-\x7f]").to_numpy()
-    quality = values.str.len_chars().clip(0, 1000).to_numpy() * 4 + mixed * 2 + accented
-    if column.field in fields:
-        votes = np.where(cells.codes >= 0, fields[column.field].codes, -1)
-    else:
-        votes = cells.recoded(values.str.strip_chars().str.to_lowercase().set(is_blank(values), None)).codes
-    return Ballot(cells, votes, look_up(quality.astype(np.int32), cells.codes, 0))
-
-
-def _as_a_whole(columns: list[MasterColumn], ballots: list[Ballot], electorate: Electorate) -> Array:
-    """One record for all the columns: of those with the commonest main part, the one that agrees with most others."""
-    quality = np.zeros(len(electorate.entity_of), np.int32)
+def _following(contest: Contest, ballots: Sequence[Ballot], leaders: Array, commonest: Array) -> list[Outcome]:
+    """An entity whose leading column has no winner keeps its most frequent value."""
+    winners, unled = np.where(leaders >= 0, leaders, commonest), np.flatnonzero(leaders < 0)
+    outcomes = []
     for ballot in ballots:
-        favourites = look_up(ballot.votes, electorate.elect(ballot.votes, ballot.quality))
-        agrees = (ballot.votes >= 0) & (ballot.votes == favourites[electorate.entity_of])
-        quality += ballot.quality + (agrees.astype(np.int32) << 16)
-
-    def rank(at: int) -> tuple[int, int, str]:
-        field = columns[at].field or "street"
-        order = next((place for place, kind in enumerate(ADDRESS_ORDER) if field.endswith(kind)), len(ADDRESS_ORDER))
-        return order, -len(ballots[at].cells.values), columns[at].name
-
-    winners = np.full(len(electorate.ends), -1, np.int32)
-    for at in sorted(range(len(columns)), key=rank):
-        winners = np.where(winners >= 0, winners, electorate.elect(ballots[at].votes, quality))
-    return winners
+        values = ballot.typed(winners)
+        fallen_back = trace(unled, winners[unled], values.gather(unled), "most-frequent")
+        outcomes.append(Outcome(values, winners, f"follow {contest.survival.follow}", (fallen_back,)))
+    return outcomes
 
 
-def survivors(columns: list[MasterColumn], records: Records, fields: Fields, electorate: Electorate) -> list[pl.Series]:
-    """Each column's golden values, entity by entity."""
-    units: dict[object, list[int]] = {}
-    for at, column in enumerate(columns):
-        units.setdefault(column.unit or at, []).append(at)
-
-    def settle(unit: list[int]) -> dict[int, pl.Series]:
-        ballots = [_ballot(columns[at], records, fields) for at in unit]
-        if len(unit) > 1:
-            winners = _as_a_whole([columns[at] for at in unit], ballots, electorate)
-        else:
-            winners = electorate.elect(ballots[0].votes, ballots[0].quality)
-        chosen = [look_up(np.where(ballot.votes >= 0, ballot.cells.codes, -1), winners) for ballot in ballots]
-        return {at: gather(ballot.cells.values, codes) for at, ballot, codes in zip(unit, ballots, chosen, strict=True)}
-
-    settled = {
-        at: values
-        for unit in each(settle, sorted(units.values(), key=len, reverse=True))
-        for at, values in unit.items()
-    }
-    return [settled[at].alias(column.name) for at, column in enumerate(columns)]
+def _with_constant(column: MasterColumn, outcome: Outcome, preparation: Preparation) -> Outcome:
+    stated = (steps.fill_with for name, steps in preparation.columns.items() if name in column.originals)
+    if (constant := next(filter(None, stated), None)) is None:
+        return outcome
+    gaps = outcome.gaps()
+    values = pl.repeat(constant, len(gaps), eager=True)
+    shown = listed_alone(values) if outcome.rule == "all" else values
+    return outcome.amended(gaps, shown, trace(gaps, np.full(len(gaps), -1), values, "constant"))

@@ -9,7 +9,10 @@ import polars as pl
 from onefold.columns import Column, gather, overlay
 from onefold.fields import KINDS, part_name
 from onefold.fields.spelling import LONGEST, VOCABULARY, as_set, blank_out, is_blank
-from onefold.kernels.jit import each
+from onefold.kernels.jit import Array, each
+from onefold.match.appending import additions, appended
+from onefold.match.nicknames import spelt_out
+from onefold.match.preparation import for_matching, too_empty
 from onefold.match.table import Table
 from onefold.model import Field, Layout, Reading
 from onefold.model.preparation import Preparation
@@ -26,9 +29,10 @@ def _cells(column: Column, kind: str) -> pl.Series:
     return blank_out(values, blank)
 
 
-def _raw(table: Table, reading: Reading) -> Column:
+def _raw(table: Table, reading: Reading, preparation: Preparation) -> Column:
     """A reading's columns as one."""
-    columns, joiner = [table.columns[name] for name in reading.columns], KINDS[reading.kind].joiner
+    columns = [for_matching(table, name, reading.kind, preparation) for name in reading.columns]
+    joiner = KINDS[reading.kind].joiner
     if len(columns) == 1:
         return columns[0]
     cells = [gather(_cells(column, reading.kind), column.codes) for column in columns]
@@ -46,11 +50,19 @@ def _clean(column: Column, reading: Reading) -> dict[str, Column]:
     return parts
 
 
+def _except_in(rows: Array, column: Column) -> Column:
+    if not rows.any():
+        return column
+    rest = Column(column.values, column.hashes, np.where(rows, -1, column.codes))
+    return rest.without(rest.counts == 0)
+
+
 def standardise(
     tables: Sequence[Table], layouts: Sequence[Layout], preparation: Preparation = AS_THEY_CAME
 ) -> tuple[Fields, dict[str, str]]:
     """Every field that the layouts fill, and its kind."""
     *starts, length = accumulate(map(len, tables), initial=0)
+    aside = [too_empty(table, layout, preparation) for table, layout in zip(tables, layouts, strict=True)]
     # Sources that read a field the same way are cleaned together.
     batches: dict[tuple[int, str, str, str], list[tuple[int, Reading]]] = {}
     for at, layout in enumerate(layouts):
@@ -59,8 +71,15 @@ def standardise(
             batches.setdefault((rank, reading.field, reading.kind, reading.style or ""), []).append((at, reading))
 
     def clean(batch: list[tuple[int, Reading]]) -> list[tuple[Reading, str, Column]]:
-        raw = overlay([(starts[at], _raw(tables[at], reading)) for at, reading in batch], length)
-        return [(batch[0][1], *part) for part in _clean(raw, batch[0][1]).items()]
+        raw = [(starts[at], _except_in(aside[at], _raw(tables[at], own, preparation))) for at, own in batch]
+        reading = batch[0][1]
+        parts = _clean(overlay(raw, length), reading)
+        for at, own in batch if reading.kind in parts else ():
+            for addition in additions(tables[at], own, preparation):
+                parts[reading.kind] = appended(parts[reading.kind], overlay([(starts[at], addition)], length))
+        if "given_name" in parts:
+            parts["given_name"] = spelt_out(parts["given_name"], preparation)
+        return [(reading, *part) for part in parts.items()]
 
     found = [part for parts in each(clean, [batches[key] for key in sorted(batches)]) for part in parts]
     pieces: dict[str, list[tuple[int, Column]]] = {}

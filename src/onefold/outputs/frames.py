@@ -1,15 +1,20 @@
-"""A resolution as the three tables that users get: bridge, master and review."""
+"""A resolution as the tables that users get: bridge, master, lineage and review."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
 
-from onefold.columns import as_hex
+from onefold.columns import as_hex, gather
 from onefold.engines.local import Resolution
-from onefold.golden.columns import master_columns
-from onefold.golden.survivors import Electorate, survivors
+from onefold.golden.columns import MasterColumn, master_columns
+from onefold.golden.electorate import Electorate
+from onefold.golden.outcome import TRACE
+from onefold.golden.parts import Outcomes
+from onefold.golden.survivors import survivors
 from onefold.kernels.jit import Array
+from onefold.match.preparation import set_aside
+from onefold.match.records import Records
 
 BRIDGE_COLUMNS = ("entity_id", "source", "record_id", "score", "method", "review")
 MASTER_COLUMNS = ("entity_id", "records", "sources")
@@ -31,6 +36,15 @@ def _beside(ours: dict[str, pl.Series], theirs: list[pl.Series]) -> pl.DataFrame
     return pl.DataFrame([column.alias(name) for name, column in (*ours.items(), *zip(names, theirs, strict=True))])
 
 
+def _methods(found: Resolution) -> pl.Series:
+    """A record that was set aside has the reason here, unless a person's decision linked it."""
+    methods, limit = found.methods(), found.model.prepare.max_empty
+    if limit is None:
+        return methods
+    unmatched = methods.is_null() & pl.Series(set_aside(found.records, found.model.prepare))
+    return methods.set(unmatched, f"set aside: more than {limit} empty field{'s' * (limit != 1)}")
+
+
 def bridge(found: Resolution, entity_ids: pl.Series) -> pl.DataFrame:
     records, entities = found.records, found.entities
     doubtful = np.zeros(len(records), bool)
@@ -40,7 +54,7 @@ def bridge(found: Resolution, entity_ids: pl.Series) -> pl.DataFrame:
         records.source_names,
         records.ids,
         entities.scores(),
-        entities.methods("probabilistic"),
+        _methods(found),
         pl.Series(doubtful),
     )
     theirs = pl.concat([table.frame for table in records.tables], how="diagonal")
@@ -49,24 +63,67 @@ def bridge(found: Resolution, entity_ids: pl.Series) -> pl.DataFrame:
 
 def source_lists(found: Resolution) -> pl.Series:
     """The sources of each entity, as 'billing; crm'."""
-    names = pl.Series([table.name for table in found.records.tables])
-    if len(names) == 1:
-        return names.new_from_index(0, len(found.entities))
-    held = pl.DataFrame({"entity": found.entities.of_record, "source": found.records.sources}).unique()
-    held = held.with_columns(source=names.gather(held["source"])).sort("entity", "source")
-    return held.group_by("entity", maintain_order=True).agg(pl.col("source").str.join("; "))["source"]
+    records = found.records
+    if len(records.tables) == 1:
+        return pl.repeat(records.tables[0].name, len(found.entities), eager=True)
+    # There are few different lists, so each is written once.
+    lists, codes = [""], np.zeros(len(found.entities), np.int32)
+    for name, at in sorted((table.name, at) for at, table in enumerate(records.tables)):
+        entities = found.entities.of_record[records.starts[at] : records.starts[at + 1]]
+        so_far = codes[entities]
+        in_use = np.flatnonzero(np.bincount(so_far))
+        codes[entities] = len(lists) + np.searchsorted(in_use, so_far)
+        lists += [f"{lists[code]}; {name}" if code else name for code in in_use]
+    return pl.Series(lists).gather(codes)
+
+
+def _outcomes(found: Resolution) -> Outcomes:
+    electorate = Electorate.of(found.entities.of_record, found.nodes.records)
+    return survivors(found.model, found.records, found.fields, electorate, getattr(found, "functions", {}))
 
 
 def master(found: Resolution, entity_ids: pl.Series) -> pl.DataFrame:
-    electorate = Electorate(found.entities.of_record, found.nodes.records)
+    theirs = [outcome.values.alias(column.name) for column, outcome in _outcomes(found).items()]
     ours = (entity_ids, pl.Series(found.entities.sizes), source_lists(found))
-    theirs = survivors(master_columns(list(found.model.layouts)), found.records, found.fields, electorate)
     return _beside(dict(zip(MASTER_COLUMNS, ours, strict=True)), theirs)
+
+
+def lineage(found: Resolution, entity_ids: pl.Series) -> pl.DataFrame:
+    """Each golden value beside the record that it came from and the rule that chose it, in the master's order."""
+    outcomes = _outcomes(found)
+    names = free_names((column.name for column in outcomes), MASTER_COLUMNS)
+    traces = [
+        own.origins().with_columns(column=pl.lit(name)) for name, own in zip(names, outcomes.values(), strict=True)
+    ]
+    table = pl.concat([pl.DataFrame(schema={**TRACE, "column": pl.String}), *traces]).sort(
+        "entity", maintain_order=True
+    )
+    records = table["record"].to_numpy()
+    return table.select(
+        entity_id=entity_ids.gather(table["entity"]),
+        column="column",
+        value="value",
+        source=gather(found.records.source_names, records),
+        record_id=gather(found.records.ids, records),
+        rule="rule",
+    )
 
 
 def pair_tokens(identities: Array, left: Array, right: Array) -> pl.Series:
     """Names a pair of records in a way that survives a spreadsheet, which may strip zeros from their ids."""
     return as_hex(identities[left], "p") + as_hex(identities[right], "-")
+
+
+def _cells(records: Records, columns: Sequence[MasterColumn], rows: Array) -> list[pl.Series]:
+    """Some records as they came, in the columns of the master."""
+    if not columns:
+        return []
+    sources, parts = records.sources[rows], [pl.DataFrame(schema={str(at): pl.String for at in range(len(columns))})]
+    for source, table in enumerate(records.tables):
+        own = table.frame[rows[sources == source] - records.starts[source]]
+        held = {str(at): own[name] for at, column in enumerate(columns) if (name := column.originals[source])}
+        parts.append(pl.DataFrame(held or {"0": pl.repeat(None, len(own), dtype=pl.String, eager=True)}))
+    return pl.concat(parts, how="diagonal")[np.argsort(np.argsort(sources, kind="stable"))].get_columns()
 
 
 def review(found: Resolution) -> pl.DataFrame:
@@ -81,9 +138,8 @@ def review(found: Resolution) -> pl.DataFrame:
     for end, rows in ends.items():
         ours |= {f"{end}_source": records.source_names.gather(rows), f"{end}_id": records.ids.gather(rows)}
     ours["pair"] = pair_tokens(records.identities, *ends.values())
-    theirs = []
-    for column in master_columns(list(found.model.layouts)):
-        cells = records.column(column.originals)
-        theirs += [cells.take(rows).rows().alias(f"{end}_{column.name}") for end, rows in ends.items()]
+    columns = master_columns(records.layouts)
+    sides = {end: _cells(records, columns, rows) for end, rows in ends.items()}
+    theirs = [sides[end][at].alias(f"{end}_{column.name}") for at, column in enumerate(columns) for end in ends]
     table = _beside(ours, theirs)
     return pl.DataFrame([*table.drop("pair").get_columns(), table["pair"]])
