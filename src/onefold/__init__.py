@@ -8,9 +8,10 @@ from onefold.errors import OnefoldError
 if TYPE_CHECKING:
     from onefold.api import demo, evaluate, explain, init, profile, resolve
     from onefold.explanation import Explanation
+    from onefold.golden.functions import Candidate
     from onefold.result import Result
 
-__all__ = ["Explanation", "OnefoldError", "Result", "demo", "evaluate", "explain", "init", "profile", "resolve"]
+__all__ = ["Candidate", "Explanation", "OnefoldError", "Result", "demo", "evaluate", "explain", "init", "profile", "resolve"]
 
 
 def __getattr__(name: str) -> Any:

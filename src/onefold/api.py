@@ -5,20 +5,24 @@ from pathlib import Path
 from typing import Unpack
 
 from onefold import config as settings
-from onefold import plugins, sample
+from onefold import groupings, plugins, sample
 from onefold import sources as readers
 from onefold.config import Config, check_choice
+from onefold.contents import Contents
 from onefold.decisions import Ledger
 from onefold.destination import Destination, Folder, gather_answers
 from onefold.engines import local
+from onefold.errors import OnefoldError
 from onefold.evaluation import evaluate
 from onefold.explanation import Explanation
+from onefold.golden.functions import Candidate
 from onefold.model import Model, bundle
 from onefold.notices import log
-from onefold.options import Matching, Preparing, Reading
+from onefold.options import Preparing, Reading, Resolving
 from onefold.outputs import profile as profiles
 from onefold.outputs import summary
 from onefold.outputs.config_file import config_text
+from onefold.places import Atlas
 from onefold.plugins import Functions
 from onefold.previous import Previous
 from onefold.replay import replay
@@ -27,25 +31,30 @@ from onefold.result import Result
 from onefold.source import Source
 from onefold.sources import Inputs
 
-__all__ = ["Explanation", "Result", "demo", "evaluate", "explain", "init", "profile", "resolve"]
+__all__ = ["Candidate", "Explanation", "Result", "demo", "evaluate", "explain", "init", "profile", "resolve"]
 
 
 def resolve(
-    sources: Inputs, *, out: str | Path | None = None, format: str = "csv", **options: Unpack[Matching]
+    sources: Inputs, *, out: str | Path | None = None, format: str = "csv", **options: Unpack[Resolving]
 ) -> Result:
     """Find which records are the same real thing. With `out`, also write the result there.
 
     `sources` is a path, a database URL or a Polars, pandas or Arrow table; or a list of them, or a dict by name.
     The other arguments are the options of `onefold resolve`. A mistake in any of them raises `OnefoldError`.
     """
-    config, model = _config(options, Matching.__annotations__), _model(options)
+    config, model = _config(options, Resolving.__annotations__), _model(options)
     read = _read(sources, options)
-    inputs = [Path(path) for path in (*(source.path for source in read), options.get("config")) if path]
+    mapped = options.get("map", False) or "places" in config.model_fields_set
+    coordinates = Path(options.get("config") or "").parent / config.places.table if config.places.table else None
+    inputs = [Path(path) for path in (*(source.path for source in read), options.get("config"), coordinates) if path]
     destination = None if out is None else Destination.of(out, format)
     answers = gather_answers(options.get("decisions"), destination)
     heard = [answer for table in answers for answer in table]
+    graph, lineage = options.get("graph"), options.get("lineage", False)
     if destination:
-        destination.check(inputs, heard)
+        destination.check(Contents(groupings.names(config, model), mapped, bool(heard), lineage, graph), inputs, heard)
+    elif graph is not None:
+        raise OnefoldError("graph says what to write, so it needs out. Or call result.write(out, graph=...).")
     if isinstance(destination, Folder):
         destination.warn_of_leftovers(heard)
     bridge = None if (earlier := options.get("previous")) is None else Sheet.read(earlier, "--previous")
@@ -53,6 +62,8 @@ def resolve(
     prepared = local.prepare(read, config, model)
     ledger = Ledger.of(answers, prepared.records)
     previous = bridge and Previous.of(bridge, prepared.records)
+    plans = groupings.plans(read, prepared.records, config, model, bridge)
+    atlas = Atlas.of(prepared, config.places, coordinates) if mapped else None
     del bridge  # It is as large as the sources.
     log.info(summary.describe_sources(prepared))
     if ledger.warning:
@@ -60,11 +71,12 @@ def resolve(
 
     found = local.resolve(prepared, config, ledger.answers)
     entity_ids = previous.carry(found.entities) if previous else found.entities.ids
-    result = Result(found, entity_ids, ledger, inputs, model)
+    further = [plan.resolve(found) for plan in plans]
+    result = Result(found, entity_ids, ledger, inputs, model, further, atlas.tally(found) if atlas else None)
     if result.warning:
         log.warning(result.warning)
     if out is not None:
-        result.write(out, format)
+        result.write(out, format, graph=graph, lineage=lineage)
     return result
 
 
@@ -89,10 +101,12 @@ def explain(
     record: str | int,
     other: str | int | None = None,
     *,
+    entity: str | None = None,
     functions: Functions | str | Path | None = None,
 ) -> Explanation:
     """`Result.explain` for the run that wrote a folder. Its inputs are not needed, but its `functions` are."""
-    return replay(out, _config({"functions": functions}, ["functions"])).explain(record, other)
+    config = _config({"functions": functions}, ["functions"])
+    return replay(out, config, further=entity is not None).explain(record, other, entity=entity)
 
 
 def _config(options: Mapping[str, object], known: Collection[str]) -> Config:

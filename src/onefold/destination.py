@@ -10,6 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from onefold.config import check_choice
+from onefold.contents import DECISIONS, Contents
 from onefold.database import Address, connect, is_url, quote
 from onefold.decisions import Answer, is_answer_sheet, read_answers, unread
 from onefold.errors import OnefoldError
@@ -20,10 +21,6 @@ from onefold.outputs.words import count
 from onefold.reread import Sheet
 from onefold.sources import Input
 from onefold.sources.queries import read_database
-
-TABLES = ("bridge", "master", "review")
-DECISIONS = "decisions"
-MODEL, REPORT = "model.zip", "report.html"
 
 Files = Mapping[str, Callable[[Path], object]]  # how to write each, by name
 
@@ -43,15 +40,15 @@ class Destination(ABC):
         """Write all of it or nothing, and say what went where."""
 
     @abstractmethod
-    def _check_room(self, tables: Sequence[str], inputs: Iterable[Path]) -> None: ...
+    def _check_room(self, contents: Contents, inputs: Iterable[Path]) -> None: ...
 
     @abstractmethod
     def _place(self, table: str) -> str:
         """The path or URL of a table here, with no password."""
 
-    def check(self, inputs: Iterable[Path], heard: Sequence[Answer]) -> None:
+    def check(self, contents: Contents, inputs: Iterable[Path], heard: Sequence[Answer]) -> None:
         """Refuse if the outputs cannot be written, or would replace an input or an answer that was not `heard`."""
-        self._check_room([*TABLES, DECISIONS] if heard else TABLES, inputs)
+        self._check_room(contents, inputs)
         for table in ("review", DECISIONS):
             if missed := self.unread(table, heard):
                 raise OnefoldError(f"{missed}\nTo set them aside, move that table or choose another --out.")
@@ -105,8 +102,8 @@ class Folder(Destination):
                 write(stage / name)
         return f"Wrote {', '.join([*(self.file(table).name for table in tables), *files])} to {self.path}"
 
-    def _check_room(self, tables: Sequence[str], inputs: Iterable[Path]) -> None:
-        folder.check(self.path, [*(self.file(table).name for table in tables), MODEL, REPORT], inputs)
+    def _check_room(self, contents: Contents, inputs: Iterable[Path]) -> None:
+        folder.check(self.path, [*(self.file(table).name for table in contents.tables), *contents.files], inputs)
 
     def _place(self, table: str) -> str:
         return str(self.file(table))
@@ -145,8 +142,10 @@ class Database(Destination):
         database.write_tables(self.url, tables)
         return f"Wrote the tables {', '.join('.'.join(self._parts(table)) for table in tables)} to {self._address}"
 
-    def _check_room(self, tables: Sequence[str], inputs: Iterable[Path]) -> None:
-        database.check(self.url, tables)
+    def _check_room(self, contents: Contents, inputs: Iterable[Path]) -> None:
+        if contents.graph:
+            raise OnefoldError("--graph writes files, so it needs a folder as --out.")
+        database.check(self.url, contents.tables)
 
     def _place(self, table: str) -> str:
         return f"{self._address}?table={'.'.join(self._parts(table))}"

@@ -56,3 +56,11 @@ class Matching(Preparing, total=False):
     ]
     decisions: Annotated["Input | None", Flag("FILE", "A review table, filled in with 'same' or 'different'.")]
     previous: Annotated["Input | None", Flag("BRIDGE", "Keep the entity ids of this earlier bridge.")]
+
+
+class Resolving(Matching, total=False):
+    """What is made beside the usual outputs."""
+
+    map: Annotated[bool, Flag(None, "Map the entities by city, or as [places] in the config says.")]
+    graph: Annotated[str | None, Flag("graphml|csv", "Also write the graph of records, values and entities.")]
+    lineage: Annotated[bool, Flag(None, "Also write which record each golden value came from.")]

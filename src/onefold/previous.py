@@ -11,8 +11,6 @@ from onefold.match.entities import Entities
 from onefold.match.records import Records
 from onefold.reread import Sheet, locate
 
-COLUMNS = ("entity_id", "source", "record_id")
-
 
 @dataclass(frozen=True)
 class Previous:
@@ -22,13 +20,14 @@ class Previous:
     held: pl.DataFrame  # `record` and `entity_id`, for the records that are still here
 
     @classmethod
-    def of(cls, bridge: Sheet, records: Records) -> "Previous":
-        rows = bridge.select(COLUMNS, "Give the bridge that an earlier run wrote.")
+    def of(cls, bridge: Sheet, records: Records, ids: str = "entity_id") -> "Previous":
+        """`ids` is the column to carry over."""
+        rows = bridge.select([ids, "source", "record_id"], "Give the bridge that an earlier run wrote.")
         for column in rows:
             if column.has_nulls():
                 row = column.is_null().arg_true()[0] + 2
                 raise OnefoldError(f"{bridge.label}, row {row}, has no {column.name}. Fill it in, or remove the row.")
-        rows = rows.with_columns(
+        rows = rows.rename({ids: "entity_id"}).with_columns(
             pl.col("entity_id").str.strip_chars(), record=locate(records, rows["source"], rows["record_id"])
         )
         held = rows.filter(pl.col("record") >= 0)
@@ -87,5 +86,5 @@ def _settle(claims: pl.DataFrame) -> pl.DataFrame:
 def _unused(fresh: pl.Series, earlier: pl.Series) -> pl.Series:
     """A fresh id derives from a member, so it may be one that the member's earlier entity took elsewhere."""
     while (clashes := fresh.is_in(earlier.implode()) | ~fresh.is_first_distinct()).any():
-        fresh = as_hex(hash_text(fresh), "e").zip_with(clashes, fresh)
+        fresh = as_hex(hash_text(fresh), fresh[0][0]).zip_with(clashes, fresh)
     return fresh

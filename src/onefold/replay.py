@@ -4,13 +4,16 @@ from pathlib import Path
 
 import polars as pl
 
+from onefold import groupings
 from onefold.config import Config
+from onefold.contents import MODEL
 from onefold.database import is_url
 from onefold.decisions import Ledger
-from onefold.destination import MODEL, Folder, gather_answers
+from onefold.destination import Folder, gather_answers
 from onefold.engines import local
 from onefold.errors import OnefoldError
 from onefold.model import Model, bundle
+from onefold.model.golden import Golden
 from onefold.notices import log
 from onefold.outputs.frames import BRIDGE_COLUMNS, free_names
 from onefold.previous import Previous
@@ -19,7 +22,8 @@ from onefold.result import Result
 from onefold.source import Source
 
 
-def replay(out: str | Path, config: Config) -> Result:
+def replay(out: str | Path, config: Config, further: bool = False) -> Result:
+    """Further kinds of entity are matched only if asked for."""
     if is_url(out):
         raise OnefoldError("A database holds no model to explain by. Run onefold resolve with a folder as --out.")
     folders = [folder for folder in Folder(Path(out)).in_every_format() if folder.file("bridge").is_file()]
@@ -29,7 +33,11 @@ def replay(out: str | Path, config: Config) -> Result:
     folder = max(folders, key=lambda folder: folder.file("bridge").stat().st_mtime_ns)
     model, bridge = bundle.load(folder.path / MODEL), Sheet.read(folder.file("bridge"), "bridge")
 
-    prepared = local.prepare(_sources(bridge, model), config, model)
+    if not further:
+        # Golden rules may name functions that were not given, and bear only on where an entity is grouped.
+        model = model.but(golden=Golden())
+    sources = _sources(bridge, model)
+    prepared = local.prepare(sources, config, model)
     ledger = Ledger.of(gather_answers(None, folder), prepared.records)
     previous = Previous.of(bridge, prepared.records)
     found = local.resolve(prepared, config, ledger.answers)
@@ -41,7 +49,8 @@ def replay(out: str | Path, config: Config) -> Result:
             f"{moved:,} of {len(found.records):,} records do not fall as {bridge.label} has them. The folder or "
             "onefold has changed since that run, so this explains what a run would do now."
         )
-    return Result(found, entity_ids, ledger)
+    plans = groupings.plans(sources, prepared.records, config, model, bridge) if further else []
+    return Result(found, entity_ids, ledger, groupings=[plan.resolve(found) for plan in plans])
 
 
 def _sources(bridge: Sheet, model: Model) -> list[Source]:
@@ -53,8 +62,9 @@ def _sources(bridge: Sheet, model: Model) -> list[Source]:
     cells = dict(zip(headers, bridge.frame, strict=True))
     # The model lists the sources of its run first, and then any that it remembers from earlier runs.
     originals = list(dict.fromkeys(name for layout in model.layouts for name in layout.columns))
-    originals = originals[: len(cells) - len(BRIDGE_COLUMNS)]
-    written = dict(zip(originals, free_names(originals, BRIDGE_COLUMNS), strict=True))
+    ours = [*BRIDGE_COLUMNS, *(f"{kind}_id" for kind in model.entities)]
+    originals = originals[: len(cells) - len(ours)]
+    written = dict(zip(originals, free_names(free_names(originals, BRIDGE_COLUMNS), ours), strict=True))
     sources = []
     for layout in model.layouts:
         if (rows := names == layout.source).any():

@@ -6,14 +6,19 @@ from pathlib import Path
 
 import polars as pl
 
+from onefold.config import check_choice
+from onefold.contents import MODEL, REPORT, Contents
 from onefold.decisions import Ledger
-from onefold.destination import DECISIONS, MODEL, REPORT, TABLES, Destination
+from onefold.destination import Destination, Files
 from onefold.engines.local import Resolution
 from onefold.explanation import Explainer, Explanation
+from onefold.groupings import Grouping, in_bridge
 from onefold.match.doubts import Estimate
 from onefold.model import Model, bundle
 from onefold.notices import progress
 from onefold.outputs import frames, report, summary
+from onefold.outputs import graph as graphs
+from onefold.places import Tally
 
 
 class Result:
@@ -26,21 +31,39 @@ class Result:
         ledger: Ledger,
         inputs: Sequence[Path] = (),
         given: Model | None = None,
+        groupings: Sequence[Grouping] = (),
+        tally: Tally | None = None,
     ) -> None:
         self._found, self._entity_ids, self._ledger = found, entity_ids, ledger
         self._inputs, self._given = inputs, given
+        self._groupings, self._tally = {grouping.name: grouping for grouping in groupings}, tally
         self._explainer = Explainer(found, entity_ids)
         self.written: str | None = None  # what the last `write` put where
 
     @cached_property
     def bridge(self) -> pl.DataFrame:
         """Every record once, with its entity."""
-        return frames.bridge(self._found, self._entity_ids)
+        return in_bridge(frames.bridge(self._found, self._entity_ids), list(self._groupings.values()))
 
     @cached_property
     def master(self) -> pl.DataFrame:
         """One golden record for each entity."""
         return frames.master(self._found, self._entity_ids)
+
+    @cached_property
+    def masters(self) -> dict[str, pl.DataFrame]:
+        """The master table of each further kind of entity, such as `household`."""
+        return {name: grouping.master() for name, grouping in self._groupings.items()}
+
+    @cached_property
+    def lineage(self) -> pl.DataFrame:
+        """The record that each golden value came from."""
+        return frames.lineage(self._found, self._entity_ids)
+
+    @cached_property
+    def places(self) -> pl.DataFrame | None:
+        """Each area with its coordinates and its entities, if a map was asked for."""
+        return self._tally.table() if self._tally else None
 
     @cached_property
     def review(self) -> pl.DataFrame:
@@ -54,11 +77,10 @@ class Result:
 
     @cached_property
     def model(self) -> Model:
-        """A given model keeps what it knew of sources outside this run, so that saving over it loses none."""
-        model = self._found.model
-        present = {layout.source for layout in model.layouts}
-        absent = [layout for layout in (self._given or model).layouts if layout.source not in present]
-        return model.but(layouts=(*model.layouts, *absent))
+        """Everything learned or set, for every kind of entity."""
+        given = self._given.entities if self._given else {}
+        further = {name: _remembering(each.found.model, given.get(name)) for name, each in self._groupings.items()}
+        return _remembering(self._found.model, self._given).but(entities=further)
 
     @property
     def estimate(self) -> Estimate:
@@ -68,34 +90,51 @@ class Result:
     @property
     def warning(self) -> str | None:
         """Why the result should not be taken on trust, if it should not."""
-        return summary.warning(self._found)
+        further = ((name, summary.warning(each.found)) for name, each in self._groupings.items())
+        warnings = [summary.warning(self._found), *(f"For {name}: {said}" for name, said in further if said)]
+        return "\n".join(filter(None, warnings)) or None
 
-    def explain(self, a: str | int, b: str | int | None = None) -> Explanation:
+    def explain(self, a: str | int, b: str | int | None = None, *, entity: str | None = None) -> Explanation:
         """Why two records are one entity or are not, or how the entity of one record formed.
 
-        A record is SOURCE:ID, or its ID if only one source has that.
+        A record is SOURCE:ID, or its ID if only one source has that. `entity` names a further kind to explain.
         """
-        record = self._found.records.find(str(a))
-        if b is None:
-            return self._explainer.entity(record)
-        return self._explainer.pair(record, self._found.records.find(str(b)))
+        records = [self._found.records.find(str(name)) for name in (a, b) if name is not None]
+        if entity is not None:
+            check_choice("--entity", entity, self._groupings)
+            return self._groupings[entity].explain(*records)
+        return self._explainer.entity(*records) if b is None else self._explainer.pair(*records)
 
-    def write(self, out: str | Path, format: str = "csv") -> None:
+    def write(self, out: str | Path, format: str = "csv", *, graph: str | None = None, lineage: bool = False) -> None:
         """Write everything to a folder, or the tables to a database URL: all of it, or nothing."""
         destination = Destination.of(out, format)
+        contents = Contents(list(self._groupings), bool(self._tally), bool(self._ledger.standing), lineage, graph)
         progress("Writing", len(self._found.records))
-        tables = {name: getattr(self, name) for name in TABLES}
-        if self._ledger.standing:
-            tables[DECISIONS] = self.decisions
+        further = {table: self.masters[kind] for table, kind in contents.masters.items()}
+        tables = {name: further[name] if name in further else getattr(self, name) for name in contents.tables}
+        files: Files = {MODEL: partial(bundle.save, self.model), REPORT: self._write_report}
+        if graph_files := contents.graph_files:
+            whole = graphs.tables(self._found, self.bridge, {"entity": self.master, **self.masters})
+            files = {**files, **dict.fromkeys(graph_files, partial(graphs.write, whole))}
         # Someone may have saved an answer while the run went on.
-        destination.check(self._inputs, self._ledger.heard)
-        self.written = destination.write(tables, {MODEL: partial(bundle.save, self.model), REPORT: self._write_report})
+        destination.check(contents, self._inputs, self._ledger.heard)
+        self.written = destination.write(tables, files)
 
     def _write_report(self, path: Path) -> None:
-        path.write_text(report.page(self._found, self._entity_ids), encoding="utf-8")
+        page = report.page(self._found, self._entity_ids, list(self._groupings.values()), self._tally)
+        path.write_text(page, encoding="utf-8")
 
     def __repr__(self) -> str:
-        return summary.describe_result(self._found)
+        further = {**self._groupings, **({"places": self._tally} if self._tally else {})}
+        lines = (f"  {label:<11} {part}" for label, part in further.items())
+        return "\n".join([summary.describe_result(self._found), *lines])
 
     def _repr_html_(self) -> str:
         return report.card(self._found, self._entity_ids)
+
+
+def _remembering(model: Model, given: Model | None) -> Model:
+    """A given model keeps what it knew of sources outside this run, so that saving over it loses none."""
+    present = {layout.source for layout in model.layouts}
+    absent = [layout for layout in (given or model).layouts if layout.source not in present]
+    return model.but(layouts=(*model.layouts, *absent))

@@ -9,7 +9,7 @@ from typer import Argument, Option
 import onefold
 from onefold.cli.options import Format, Out, Sources, with_flags
 from onefold.errors import OnefoldError
-from onefold.options import FUNCTIONS, Matching, Preparing, Reading
+from onefold.options import FUNCTIONS, Preparing, Reading, Resolving
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -48,7 +48,7 @@ def demo(out: Annotated[Path, Option(metavar="DIR", help="The folder to write to
 
 @app.command()
 @with_flags
-def resolve(sources: Sources, out: Out, format: Format = "csv", **options: Unpack[Matching]) -> None:
+def resolve(sources: Sources, out: Out, format: Format = "csv", **options: Unpack[Resolving]) -> None:
     """Match records, and write the entities and a report.
 
     Example: onefold resolve customers.csv billing.xlsx --out out
@@ -87,6 +87,7 @@ def explain(
     out: Annotated[str, Argument(metavar="DIR", help="The folder that resolve wrote.")],
     record: Annotated[str, Argument(metavar="RECORD", help="SOURCE:ID, or ID if only one source has it.")],
     other: Annotated[str | None, Argument(metavar="OTHER", help="A second record.")] = None,
+    entity: Annotated[str | None, Option(metavar="KIND", help="A further kind of entity, such as household.")] = None,
     functions: Annotated[str | None, Option(metavar=FUNCTIONS.value, help=FUNCTIONS.help)] = None,
 ) -> None:
     """Show why two records are linked, or why not.
@@ -95,7 +96,7 @@ def explain(
 
     Example: onefold explain out crm:17 billing:A-204
     """
-    print(onefold.explain(out, record, other, functions=functions))
+    print(onefold.explain(out, record, other, entity=entity, functions=functions))
 
 
 @app.command()

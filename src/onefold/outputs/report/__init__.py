@@ -1,18 +1,25 @@
 """A run as HTML: the full report, and a card for notebooks."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from onefold.engines.local import Resolution
+from onefold.groupings import Grouping
 from onefold.outputs.profile import profile_source
 from onefold.outputs.report import examples, figures, model_words
+from onefold.outputs.report.map import lay_out
 from onefold.outputs.report.rendering import render
+from onefold.places import Tally
 
 __all__ = ["card", "page"]
 
 MOST_SOURCES = 12
 
 
-def page(found: Resolution, entity_ids: pl.Series) -> str:
+def page(
+    found: Resolution, entity_ids: pl.Series, groupings: Sequence[Grouping] = (), tally: Tally | None = None
+) -> str:
     """One offline page of bounded size: what was found, and how far to trust it."""
     sizes = found.entities.sizes
     return render(
@@ -22,6 +29,8 @@ def page(found: Resolution, entity_ids: pl.Series) -> str:
         sizes=figures.size_bands(sizes),
         scores=figures.scores(found),
         examples=examples.notable(found, entity_ids, sizes),
+        groupings=[(each.name, len(each.ids), figures.size_bands(each.members)) for each in groupings],
+        map=lay_out(tally) if tally else None,
         sources=[profile_source(found, at) for at in range(min(len(found.records.tables), MOST_SOURCES))],
         evidence=model_words.evidence(found.model),
         look_alikes=model_words.look_alikes(found.model),
