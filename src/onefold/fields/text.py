@@ -1,47 +1,44 @@
 """Titles, lists, descriptions and categories, and the numbers and model codes inside them."""
 
+import numpy as np
 import polars as pl
 
+from onefold.columns import as_bytes
 from onefold.fields.kind import BY_HEADER, BY_VALUES, FALLBACK, NO, Clues, Kind, Parts, single
-from onefold.fields.spelling import VOCABULARY, any_of, lower_ascii, replace_words, words
+from onefold.fields.spelling import VOCABULARY, lower_ascii, replace_words, where, words
+from onefold.kernels import texts
 
 COMPARISONS = ("grams", "words", "contained")
 KEYS = ("exact", "words", "word_pairs", "gram_pairs", "start")
 MOST_WORDS = 40
 
 
-def _first_words(text: pl.Series) -> pl.Series:
-    return text.str.extract(rf"^(\S+(?: \S+){{0,{MOST_WORDS - 1}}})")
-
-
 def _text(values: pl.Series) -> pl.Series:
-    """Letters and digits are parted, so that '128GB' and '128 GB' are the same."""
-    text = lower_ascii(values).str.replace_all(r"&#?\w{2,6};|</?[a-z]{1,6} ?/?>|\.0+\b", " ")
-    # Leading zeros are dropped below, but 1.05 must not become 1.5.
-    text = text.str.replace_all(r"(\d)\.0(\d)", "${1}0$2")
-    text = words(text).str.replace_all(r"([a-z])(\d)", "$1 $2").str.replace_all(r"(\d)([a-z])", "$1 $2")
-    return _first_words(
-        replace_words(text.str.replace_all(r"\b0+(\d)", "$1"), VOCABULARY["numerals"] | {"grey": "gray"})
+    plain = where(
+        lower_ascii(values), "[&<]", lambda html: html.str.replace_all(r"&#?\w{2,6};|</?[a-z]{1,6} ?/?>", " ")
     )
+    text, lengths = as_bytes(plain)
+    lines = np.empty(2 * len(text) + len(lengths), np.uint8)
+    size = texts.tidy(text, lengths, MOST_WORDS, lines)
+    tidied = pl.Series([lines[:size].tobytes()]).cast(pl.String).str.split("\n").explode().head(len(values))
+    return replace_words(tidied, VOCABULARY["numerals"] | {"grey": "gray"}).replace("", None)
 
 
 def numbers_in(text: pl.Series) -> pl.Series:
-    """The distinct numbers in cleaned text, or a dash for none."""
-    return text.str.extract_all(r"\d+").list.unique().list.sort().list.join(" ").str.replace("^$", "-")
+    """The numbers in cleaned text, or a dash for none."""
+    return text.str.replace_all("[^0-9]+", " ").str.strip_chars(" ").replace("", "-")
 
 
 def _variants_in(text: pl.Series) -> pl.Series:
     """Colours and sizes: common words, which weigh little as text, and yet tell one product from the next."""
-    found = text.str.extract_all(rf"(?-u)\b{any_of(VOCABULARY['variants'])}\b")
-    return found.list.unique().list.sort().list.join(" ")
+    found = (" " + text + " ").str.extract_many([f" {word} " for word in VOCABULARY["variants"]], overlapping=True)
+    return found.list.join("").str.replace_many(["  "], [" "]).str.strip_chars(" ")
 
 
 def _codes_in(values: pl.Series) -> pl.Series:
     """Words such as 'ZX-410' that mix letters with digits, and long numbers; not sizes such as '128GB'."""
-    found = lower_ascii(values).str.replace_all("[-/.]", "").str.extract_all(r"\b[a-z]*\d[a-z\d]*")
-    code = pl.element()
-    is_code = (code.str.len_bytes() >= 4) & ~code.str.contains(r"^\d{1,4}[a-z]{0,7}$")
-    return found.list.filter(is_code).list.unique().list.sort().list.head(6).list.join("|")
+    code = r"(?-u)\b(?:[a-z]{3,}\d|[a-z]{2}\d\w|[a-z]\d\w\w|\d{5}|\d+[a-z]+\d)\w*"
+    return lower_ascii(values).str.replace_many(["-", "/", "."], [""]).str.extract_all(code).list.head(6).list.join("|")
 
 
 def _title(values: pl.Series, style: str | None) -> Parts:

@@ -171,9 +171,9 @@ def _numbers(x: Array, y: Array) -> int:
     if x[0] == DASH or y[0] == DASH:
         return MISSING if x[0] == y[0] else NEAR
     shared, total = shared_words(x, y, 1)
-    other_total = shared_words(y, x, 1)[1]
-    if shared == min(total, other_total):
-        return EXACT if total == other_total else PARTIAL
+    other_shared, other_total = shared_words(y, x, 1)
+    if shared == total or other_shared == other_total:
+        return EXACT if shared + other_shared == total + other_total else PARTIAL
     return SIMILAR if shared else DIFFERS
 
 

@@ -8,6 +8,44 @@ from onefold.kernels.hashing import hash_bytes, mix
 from onefold.kernels.jit import Array, helper, inline, kernel
 from onefold.kernels.strings import SPACE, common_start, edits, is_digit, occurs, part_end
 
+ZERO, DOT, APOSTROPHE, NEWLINE = b"0.'\n"
+
+
+@helper
+def _is_idle_zero(value: Array, at: int) -> bool:
+    """Whether a zero that starts a number says nothing: '007' is '7' and '6.0' is '6', but '1.05' is not '1.5'."""
+    end = at
+    while end < len(value) and value[end] == ZERO:
+        end += 1
+    more = end < len(value) and is_digit(value[end])
+    return more != (at > 1 and value[at - 1] == DOT and is_digit(value[at - 2]))
+
+
+@kernel
+def tidy(text: Array, lengths: Array, most_words: int, out: Array) -> int:
+    """Write each lower-case value as a line of words. Letters and digits are parted, so '128GB' is '128 gb'."""
+    start = size = 0
+    for length in lengths:
+        value, words, last, skipping = text[start : start + length], 0, 0, False
+        for at in range(length):
+            byte = value[at]
+            sort = 2 if is_digit(byte) else int(97 <= byte <= 122)
+            skipping = byte == ZERO and (skipping or (last != 2 and _is_idle_zero(value, at)))
+            if byte == APOSTROPHE and last == 1:
+                continue
+            if sort and not skipping:
+                if sort != last:
+                    if words == most_words:
+                        break
+                    out[size] = SPACE
+                    size, words = size + (words > 0), words + 1
+                out[size] = byte
+                size += 1
+            last = 0 if skipping else sort
+        out[size] = NEWLINE
+        start, size = start + length, size + 1
+    return size
+
 
 @kernel
 def split_words(text: Array, lengths: Array, counts: Array, tags: Array) -> int:
