@@ -1,10 +1,16 @@
 """Golden records: the most frequent value, then the most complete."""
 
+from collections import Counter
+
+import numpy as np
 import polars as pl
 import pytest
 from people import ODILE, TOBIAH, among, crowd, entity_of, only, table, together
 
 import onefold
+from onefold.golden.electorate import BATCH, Electorate
+from onefold.golden.splitting import split_address, split_name
+from onefold.kernels.voting import Votes
 
 ADDRESS = ("street", "city", "postcode")
 
@@ -72,3 +78,74 @@ def test_every_golden_value_comes_from_the_entitys_own_records():
     for column in ODILE:
         chosen = result.master.select("entity_id", column).drop_nulls()
         assert set(chosen.rows()) <= set(result.bridge.select("entity_id", column).rows())
+
+
+@pytest.mark.parametrize(
+    ("typed", "parts"),
+    [
+        ("ANGELA YORK", ("ANGELA", None, "YORK", None)),
+        ("Dr. José A. van der Berg Jr.", ("José", "A.", "van der Berg", "Jr.")),
+        ("García López, María", ("María", None, "García López", None)),
+        ("Mary-Jane (MJ) O'Neil-Ray", ("Mary-Jane", None, "O'Neil-Ray", None)),
+        ("Ali Ali", ("Ali", None, "Ali", None)),
+        ("王小明", ("小明", None, "王", None)),
+        ("Madonna", (None, None, "Madonna", None)),
+        ("Harbour Trading Ltd", (None, None, "Harbour Trading Ltd", None)),
+    ],
+)
+def test_a_name_is_cut_as_typed(typed, parts):
+    assert split_name(pl.Series([typed])).row(0) == parts
+
+
+@pytest.mark.parametrize(
+    ("typed", "parts"),
+    [
+        ("5230 Medina Avenue, Raleigh, NC 27617", ("5230 Medina Avenue", "Raleigh", "NC", "27617")),
+        ("Flat 2, 10 Mill Lane, Saint Ives, TR26 1AB", ("Flat 2, 10 Mill Lane", "Saint Ives", None, "TR26 1AB")),
+        ("Hauptstraße 12, 01067 Dresden", ("Hauptstraße 12", "Dresden", None, "01067")),
+        ("10455 Fen Ct,Apt 4", ("10455 Fen Ct,Apt 4", None, None, None)),
+    ],
+)
+def test_an_address_is_cut_as_typed(typed, parts):
+    assert split_address(pl.Series([typed]), keep_city=False).row(0) == parts
+
+
+def test_wholes_and_parts_fill_each_others_columns():
+    def whole(person):
+        address = "{street}, {city} {postcode}".format(**person)
+        return {"full_name": "{last_name}, {first_name}".format(**person).upper(), "address": address}
+
+    ada = {"first_name": "Ada", "last_name": "Voss", "street": "3 Fen Ct", "city": "Ely", "postcode": "01234"}
+    both = whole(ODILE) | only(ODILE, "email")
+    sources = {"crm": table(o=ODILE, t=TOBIAH), "shop": table(p=both, a=whole(ada) | {"email": "ada@example.org"})}
+    result = onefold.resolve(sources)
+    assert result.master.select("first_name", "last_name", "full_name", *ADDRESS).sort("first_name").rows() == [
+        ("ADA", "VOSS", "VOSS, ADA", "3 Fen Ct", "Ely", "01234"),
+        ("Odile", "Quennevault", "QUENNEVAULT, ODILE", "48 Tamarisk Rd", "Ulverby", "40417"),
+        ("Tobiah", "Wrzesniak", "Tobiah Wrzesniak", "1903 Kestrel Ave", "Ixworth", "83265"),
+    ]
+    origins = result.lineage.filter(pl.col("value").is_in(["Ely", "VOSS", "Tobiah Wrzesniak"]))
+    assert set(origins.select("column", "record_id", "rule").rows()) == {
+        ("city", "a", "part of street"),
+        ("last_name", "a", "part of full_name"),
+        ("full_name", "t", "joined from parts"),
+    }
+
+
+@pytest.mark.parametrize("entities", [40, BATCH + 9])
+def test_the_count_equals_a_plain_one(entities):
+    random = np.random.default_rng(entities)
+    entity_of = np.append(np.arange(entities), random.integers(0, entities, max(400, entities))).astype(np.int32)
+    order = random.permutation(len(entity_of)).astype(np.int32)
+    choices, cells = random.integers(-1, 4, (2, len(order)), dtype=np.int32)
+    quality = np.array([5, 9, 5, 2, 0], np.int32)
+
+    voters = [[] for _ in range(entities)]
+    for record in order[choices[order] >= 0]:
+        voters[entity_of[record]].append(record)
+
+    def winner(own):
+        tally = Counter(choices[own])
+        return max(own, key=lambda record: (tally[choices[record]], quality[cells[record]]), default=-1)
+
+    assert Electorate(entity_of, order).winners([Votes(choices, cells, quality)]).tolist() == list(map(winner, voters))

@@ -1,71 +1,67 @@
 """What each record offers for one column of the master."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from onefold.columns import Column, gather, look_up, overlay
-from onefold.fields.spelling import is_blank
+from onefold.fields.spelling import blank_out, is_blank
 from onefold.golden.columns import MasterColumn
 from onefold.kernels.jit import Array
+from onefold.kernels.voting import Votes
 from onefold.match.preparation import filled
 from onefold.match.records import Records
 from onefold.match.standardise import Fields
 from onefold.model.preparation import Preparation
 
 
-class Votes(NamedTuple):
-    """Of some records."""
-
-    choice: Array  # equal for spellings of one value; -1 for none
-    length: Array
-    quality: Array
-
-
 @dataclass(frozen=True)
 class Ballot:
     values: pl.Series  # as typed
-    cells: Array  # of each record: a place in `values`, or -1 for none, a blank word or a placeholder
-    meanings: Array | None  # of each record, if the column fills a field: its standardised value
+    cells: Array  # of each record: a place in `values`, or -1
+    choices: Array  # of each record: equal for spellings of one value; -1 for none, a blank word or a placeholder
 
     @classmethod
     def of(cls, column: MasterColumn, records: Records, fields: Fields, preparation: Preparation, aside: Array) -> Self:
         """`aside` lists the records that were set aside, and so have no standardised values."""
         sources = zip(records.starts.tolist(), records.tables, column.originals, strict=False)
         typed = overlay([(at, filled(table, name, preparation)) for at, table, name in sources if name], len(records))
-        if column.field not in fields:
-            return cls(typed.values, _unless_blank(typed.values, typed.codes), None)
-        meanings = fields[column.field].codes
-        if len(aside):
-            cells, meanings = _unless_blank(typed.values, typed.codes[aside]), meanings.copy()
-            meanings[aside] = np.where(cells >= 0, cells + len(fields[column.field].values), -1)
-        return cls(typed.values, typed.codes | (meanings >> 31), meanings)
+        if column.field in fields:
+            field = fields[column.field]
+            choices = _where_present(typed.codes, field.codes)
+            if len(aside):
+                own = _by_text(typed.values, typed.codes[aside])
+                choices[aside] = _where_present(own, own + len(field.values))
+        else:
+            choices = _by_text(typed.values, typed.codes)
+        # Gathering from one chunk is ten times faster.
+        return cls(typed.values.rechunk(), typed.codes, choices)
 
     def typed(self, records: Array) -> pl.Series:
         """The cells of some records, where -1 is no record."""
-        return gather(self.values, self.cells.take(records) | (records >> 31))
+        cells = _where_present(self.choices, self.cells).take(records)
+        return gather(self.values, _where_present(records, cells))
 
-    def votes(self, records: Array) -> Votes:
-        cells = self.cells.take(records)
-        # Text is slow to inspect, so only the values in question are.
-        used = np.zeros(len(self.values) + 1, bool)
-        used[cells] = True
-        places = np.cumsum(used, dtype=np.int32).take(cells) - 1 | (cells >> 31)
-        values = self.values.filter(used[:-1])
+    def lengths(self) -> Array:
+        return look_up(self.values.str.len_chars().to_numpy(), _where_present(self.choices, self.cells), 0)
 
-        # Longer is more complete; then mixed case beats capitals, and accents their absence.
-        length = values.str.len_chars().to_numpy().astype(np.int32)
-        accented = values.str.len_bytes().to_numpy() > length
-        quality = length.clip(max=1000) * 4 + values.str.contains(r"\p{Lu}\p{Ll}").to_numpy() * np.int32(2) + accented
-        if self.meanings is None:
-            choice = look_up(Column.of(values.str.strip_chars().str.to_lowercase()).codes, places)
-        else:
-            choice = self.meanings.take(records) | (cells >> 31)
-        return Votes(choice, look_up(length, places, 0), look_up(quality, places, 0))
+    def votes(self) -> Votes:
+        """Longer is more complete; then mixed case beats capitals, and accents their absence."""
+        length, quality = self.values.str.len_chars().to_numpy(), np.zeros(len(self.values) + 1, np.int32)
+        quality[:-1] = length.clip(max=1000) * 4 + (self.values.str.len_bytes().to_numpy() > length)
+        quality[:-1] += self.values.str.contains(r"\p{Lu}\p{Ll}").to_numpy() * np.int32(2)
+        return Votes(self.choices, self.cells, quality)
 
 
-def _unless_blank(values: pl.Series, codes: Array) -> Array:
-    blank = is_blank(values).to_numpy()
-    return np.where(look_up(blank, codes, True), -1, codes) if blank.any() else codes
+def _where_present(others: Array, codes: Array) -> Array:
+    """The codes, with -1 wherever the others have it. Spreading the sign bit is many times faster than `np.where`."""
+    signs = others >> 31
+    return np.bitwise_or(signs, codes, out=signs)
+
+
+def _by_text(values: pl.Series, cells: Array) -> Array:
+    """Choices in a column that fills no field: case and surrounding spaces make no difference."""
+    spellings = Column.of(blank_out(values, is_blank(values)).str.strip_chars().str.to_lowercase())
+    return look_up(spellings.codes, cells)

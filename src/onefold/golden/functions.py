@@ -39,8 +39,8 @@ def _offers(contest: Contest, ballots: Sequence[Ballot], electorate: Electorate,
     """Of an address, each entity offers the first column that it fills."""
     members, waiting, offers = electorate.members, np.ones(len(electorate), bool), []
     for column, ballot in zip(contest.columns, ballots, strict=True):
-        seats = np.flatnonzero((ballot.cells[members] >= 0) & waiting[electorate.entities])
-        entities, own = electorate.entities[seats], members[seats]
+        own = members[(ballot.choices[members] >= 0) & waiting[electorate.entity_of[members]]]
+        entities = electorate.entity_of[own]
         waiting[entities] = False
         table = pl.DataFrame({"entity": entities, "record": own, "value": ballot.typed(own)})
         names = {"source": records.source_names.gather(own), "record_id": records.ids.gather(own)}
@@ -55,7 +55,7 @@ def by_function(
     choose, rule = plugins.find(name, functions, contest.key), f"function {name}"
     offers, winners, made = _offers(contest, ballots, electorate, records), np.full(len(electorate), -1, np.int32), {}
     for entity, rows in groupby(offers.iter_rows(), itemgetter(0)):
-        candidates = [Candidate(*row[2:], records, row[1]) for row in rows]
+        candidates = [Candidate(value, column, source, key, records, at) for _, at, value, column, source, key in rows]
         answer = choose(list(candidates))
         if chosen := next((own for own in candidates if own is answer or own.value == answer), None):
             winners[entity] = chosen._record

@@ -13,14 +13,14 @@ from onefold.match.records import Records
 
 def all_values(ballots: Sequence[Ballot], electorate: Electorate, records: Records) -> list[Outcome]:
     """JSON lists, the commonest value first. The columns of an address list the same records in the same order."""
-    votes = [ballot.votes(electorate.members) for ballot in ballots]
-    choices = {f"choice {at}": own.choice for at, own in enumerate(votes)}
+    members, votes = electorate.members, [ballot.votes() for ballot in ballots]
+    choices = {f"choice {at}": own.choices[members] for at, own in enumerate(votes)}
     seats = pl.DataFrame(
         {
-            "entity": electorate.entities,
-            "record": electorate.members,
-            "source": records.source_names.gather(electorate.members),
-            "quality": np.sum([own.quality for own in votes], axis=0),
+            "entity": electorate.entity_of[members],
+            "record": members,
+            "source": records.source_names.gather(members),
+            "quality": np.sum([own.quality[own.cells[members]] for own in votes], axis=0),
             **choices,
         }
     )

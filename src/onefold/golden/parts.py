@@ -24,10 +24,10 @@ def _parts_of(whole: MasterColumn, kinds: Sequence[str], outcomes: Outcomes) -> 
     return {kind: by_field[name] for kind, name in fields.items() if name in by_field}
 
 
-def _sources_without(columns: Sequence[MasterColumn], whole: MasterColumn) -> Array:
-    """Which sources have the whole and none of the columns."""
+def _sources_without(columns: Sequence[MasterColumn], having: MasterColumn) -> Array:
+    """Which sources have one column and none of some others."""
     return np.array(
-        [bool(name) and not any(c.originals[at] for c in columns) for at, name in enumerate(whole.originals)]
+        [bool(name) and not any(c.originals[at] for c in columns) for at, name in enumerate(having.originals)]
     )
 
 
@@ -47,7 +47,7 @@ def _share_name(whole: MasterColumn, outcomes: Outcomes, records: Records) -> No
     main = [parts[kind] for kind in ("given_name", "surname") if kind in parts]
     if not main:
         return
-    if any(sources for column in main for sources in _sources_without([whole], column)):
+    if any(_sources_without([whole], column).any() for column in main):
         outcomes[whole] = _joined(full, [outcomes[column] for column in parts.values()])
 
     lacking = np.logical_or.reduce([outcomes[column].values.is_null().to_numpy() for column in main])

@@ -9,7 +9,6 @@ import polars as pl
 from onefold.golden.ballots import Ballot
 from onefold.golden.columns import MasterColumn, master_columns
 from onefold.golden.dates import record_times
-from onefold.golden.election import Election, Merit, by_length
 from onefold.golden.electorate import Electorate
 from onefold.golden.functions import by_function
 from onefold.golden.lists import all_values, listed_alone
@@ -28,7 +27,7 @@ from onefold.plugins import Functions
 
 def survivors(model: Model, records: Records, fields: Fields, electorate: Electorate, functions: Functions) -> Outcomes:
     """The outcome of each column of the master, in order."""
-    columns, election = master_columns(records.layouts), Election(electorate)
+    columns = master_columns(records.layouts)
     aside = np.flatnonzero(set_aside(records, model.prepare))
     settled: Outcomes = {}
 
@@ -36,15 +35,14 @@ def survivors(model: Model, records: Records, fields: Fields, electorate: Electo
     def times(names: tuple[str, ...]) -> Array:
         return record_times(names, records, model.prepare) if names else np.arange(len(records))
 
-    def merit(survival: Survival) -> Merit | None:
+    def merit(survival: Survival, ballots: Sequence[Ballot]) -> Array | None:
+        """Of each record: what a rule puts before frequency."""
         if survival.rule in ("oldest", "newest"):
-            direction = 1 if survival.rule == "newest" else -1
-            return lambda own, votes: np.nan_to_num(direction * times(survival.date)[own], nan=-np.inf)
+            return np.nan_to_num(times(survival.date) * (1 if survival.rule == "newest" else -1), nan=-np.inf)
         if survival.rule == "source-priority":
             trust = {name: len(survival.sources) - at for at, name in enumerate(survival.sources)}
-            by_source = np.array([trust.get(table.name, 0) for table in records.tables])
-            return lambda own, votes: by_source[records.sources[own]]
-        return by_length if survival.rule == "longest" else None
+            return np.array([trust.get(table.name, 0) for table in records.tables])[records.sources]
+        return np.sum([ballot.lengths() for ballot in ballots], axis=0) if survival.rule == "longest" else None
 
     def settle(contest: Contest) -> list[Outcome]:
         ballots = [Ballot.of(column, records, fields, model.prepare, aside) for column in contest.columns]
@@ -52,7 +50,7 @@ def survivors(model: Model, records: Records, fields: Fields, electorate: Electo
             return all_values(ballots, electorate, records)
         if contest.survival.rule == "function":
             return by_function(contest, ballots, electorate, records, functions)
-        winners = election.winners(ballots, merit(contest.survival))
+        winners = electorate.winners([ballot.votes() for ballot in ballots], merit(contest.survival, ballots))
         if contest.leader:
             return _following(contest, ballots, settled[contest.leader.columns[0]].winners, winners)
         return [Outcome(ballot.typed(winners), winners, contest.survival.rule) for ballot in ballots]

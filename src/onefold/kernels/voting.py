@@ -1,27 +1,73 @@
 """Which member of each entity supplies a golden value."""
 
-from onefold.kernels.jit import Array, kernel
+from typing import NamedTuple
+
+from onefold.kernels.jit import Array, inline, kernel, wide
+
+FEW = 7  # members, up to which comparing each with each beats a tally
+AGREES = 1 << 16  # above the quality of any address
+
+
+class Votes(NamedTuple):
+    choices: Array  # of each record: equal for spellings of one value; -1 abstains
+    cells: Array  # of each record: a place in `quality`, where -1 is the last
+    quality: Array
 
 
 @kernel
-def elect(members: Array, ends: Array, votes: Array, quality: Array, tally: Array, winners: Array) -> None:
-    """The most frequent vote wins, then the highest quality, then the first member. A negative vote abstains.
+def seat(entity_of: Array, records: Array, next_seats: Array, members: Array) -> None:
+    """List the records entity by entity, each entity's in the order given. `next_seats` holds where each starts."""
+    for record in records:
+        entity = entity_of[record]
+        members[next_seats[entity]] = record
+        next_seats[entity] += 1
 
-    `members` lists the records entity by entity, and `ends` says where each entity stops. `tally` is all zeros.
+
+@inline
+def _tally(choices: Array, tally: Array, step: int) -> None:
+    if len(choices) > FEW:
+        for choice in choices:
+            tally[choice + 1] += step
+
+
+@inline
+def _frequency(choice: int, choices: Array, tally: Array) -> int:
+    if len(choices) > FEW:
+        return wide(tally[choice + 1])
+    count = 0
+    for other in choices:
+        count += other == choice
+    return count
+
+
+@kernel
+def elect(members: Array, starts: Array, votes: Votes, scratch: Array, tally: Array, winners: Array) -> None:
+    """The most frequent choice wins, then the highest quality, then the first member. `tally` is all zeros.
+
+    The members' votes are first copied to `scratch`, since only a tight loop fetches many from memory at once.
     """
-    start = 0
-    for entity in range(len(ends)):
-        records = members[start : ends[entity]]
-        for record in records:
-            if votes[record] >= 0:
-                tally[votes[record]] += 1
-        best, winners[entity] = -1, -1
-        for record in records:
-            if votes[record] >= 0:
-                merit = (int(tally[votes[record]]) << 32) | quality[record]
-                if merit > best:
-                    best, winners[entity] = merit, record
-        for record in records:
-            if votes[record] >= 0:
-                tally[votes[record]] = 0
-        start = ends[entity]
+    choices, quality = scratch[0], scratch[1]
+    for place, record in enumerate(members):
+        choices[place], quality[place] = votes.choices[record], votes.cells[record]
+    for place in range(len(members)):
+        quality[place] = votes.quality[quality[place]]
+    for entity in range(len(winners)):
+        start, end, best, winner = starts[entity], starts[entity + 1], -1, -1
+        own = choices[start:end]
+        _tally(own, tally, 1)
+        for place in range(start, end):
+            # An abstention's sign bit makes the merit -1.
+            merit = _frequency(choices[place], own, tally) << 32 | quality[place] | choices[place] >> 31
+            winner = members[place] if merit > best else winner
+            best = max(best, merit)
+        _tally(own, tally, -1)
+        winners[entity] = winner
+
+
+@kernel
+def add_quality(entity_of: Array, favourites: Array, votes: Votes, totals: Array) -> None:
+    """Add each record's quality in one column, and a bonus if it makes the choice that its entity favours."""
+    choices, cells, quality = votes
+    for record in range(len(totals)):
+        agrees = choices[record] == favourites[entity_of[record]]
+        totals[record] += (quality[cells[record]] + agrees * AGREES) * (choices[record] >= 0)

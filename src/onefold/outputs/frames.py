@@ -78,7 +78,7 @@ def source_lists(found: Resolution) -> pl.Series:
 
 
 def _outcomes(found: Resolution) -> Outcomes:
-    electorate = Electorate.of(found.entities.of_record, found.nodes.records)
+    electorate = Electorate(found.entities.of_record, found.nodes.records)
     return survivors(found.model, found.records, found.fields, electorate, getattr(found, "functions", {}))
 
 
