@@ -65,6 +65,14 @@ def test_the_report_draws_each_area_split_by_source(tmp_path: Path) -> None:
     assert "<script" not in page and "://" not in page
 
 
+def test_the_table_of_coordinates_is_no_source(tmp_path: Path) -> None:
+    (tmp_path / "areas.csv").write_text(SECTORS)
+    (tmp_path / "crm.csv").write_text("name,Sector\nOdile Marsh,7\n")
+    (tmp_path / "onefold.toml").write_text(f"[places]\n{BY_SECTOR}")
+    result = onefold.resolve(str(tmp_path / "*.csv"), config=tmp_path / "onefold.toml")
+    assert result.bridge["source"].to_list() == ["crm"]
+
+
 def test_postcodes_match_without_their_zeros_and_spaces(tmp_path: Path) -> None:
     lists = {"crm": {"person": "abc", "zip": ["2139", "02139-4307", "sw1a1aa"]}}
     table = "name,latitude,longitude\n02139,42.36,-71.1\nSW1A 1AA,51.5,-0.14\n"

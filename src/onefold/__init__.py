@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from onefold import rdf
 from onefold.errors import OnefoldError
 
 if TYPE_CHECKING:
@@ -11,7 +12,19 @@ if TYPE_CHECKING:
     from onefold.golden.functions import Candidate
     from onefold.result import Result
 
-__all__ = ["Candidate", "Explanation", "OnefoldError", "Result", "demo", "evaluate", "explain", "init", "profile", "resolve"]
+__all__ = [
+    "Candidate",
+    "Explanation",
+    "OnefoldError",
+    "Result",
+    "demo",
+    "evaluate",
+    "explain",
+    "init",
+    "profile",
+    "rdf",
+    "resolve",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -46,6 +46,8 @@ def resolve(
     read = _read(sources, options)
     mapped = options.get("map", False) or "places" in config.model_fields_set
     coordinates = Path(options.get("config") or "").parent / config.places.table if config.places.table else None
+    # A folder or a pattern may have swept up the table of coordinates.
+    read = [source for source in read if not (coordinates and source.path and _same(source.path, coordinates))] or read
     inputs = [Path(path) for path in (*(source.path for source in read), options.get("config"), coordinates) if path]
     destination = None if out is None else Destination.of(out, format)
     answers = gather_answers(options.get("decisions"), destination)
@@ -121,6 +123,10 @@ def _config(options: Mapping[str, object], known: Collection[str]) -> Config:
     if isinstance(file := stated.get("functions"), str | Path):
         stated["functions"] = plugins.load(file)
     return settings.load(str(options["config"]) if options.get("config") else None, **stated)
+
+
+def _same(a: Path, b: Path) -> bool:
+    return a.resolve() == b.resolve()
 
 
 def _model(options: Preparing) -> Model | None:

@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 import onefold
+from onefold.cli import rdf
 from onefold.cli.options import Format, Out, Sources, with_flags
 from onefold.errors import OnefoldError
 from onefold.options import FUNCTIONS, Preparing, Reading, Resolving
@@ -18,6 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.add_typer(rdf.app, name="rdf")
 
 
 def _print_version(wanted: bool) -> None:
