@@ -88,7 +88,6 @@ KINDS = (
         _is_number,
         _decimal_mark,
         STYLES,
-        filler="^0$",
         comparisons=("amount",),
         keys=("exact", "band"),
         group="other",

@@ -7,6 +7,7 @@ import polars as pl
 
 from onefold.fields import KINDS, address, date, number
 from onefold.fields.kind import BY_HEADER, share_of
+from onefold.fields.spelling import words
 from onefold.fit.recognise import Guess
 from onefold.model import Reading
 
@@ -28,6 +29,7 @@ STANDARD = (
 WORDY = ("title", "organisation", "list", "text")
 OTHER_PEOPLE = (
     "spouse|partner|mother|father|parent|guardian|emergency|kin|doctor|physician|manager|director|agent|referrer|rep"
+    "|attorney|lawyer"
 )
 WORK = "employer|company|work|business|office"
 ADDRESS_USES = ("home", "residential", "current", "mailing", "billing", "shipping", "delivery", "previous", "old")
@@ -124,10 +126,30 @@ def _settle_things(guesses: list[Guess]) -> None:
             guess.kind = "text"
 
 
+def _is_someone_else(guess: Guess, guesses: list[Guess]) -> bool:
+    """Whether a name stands beside a fuller column of its kind that says other things, as a lawyer's does."""
+
+    def stem(other: Guess) -> list[str]:
+        return [word for word in other.header.split() if len(word) > 1 and not word.isdigit()]
+
+    alike = [other for other in guesses if other.kind == guess.kind and not other.clues.says(OTHER_PEOPLE)]
+    own = min(alike, key=lambda other: (-round(other.filled, 1), len(other.header), other.header))
+    shared = words(own.sample).str.split(" ").list.set_intersection(words(guess.sample).str.split(" ")).drop_nulls()
+    return stem(own) != stem(guess) and len(shared) > guess.sample.count() / 2 and share_of(shared.list.len() > 0) < 0.3
+
+
 def _owner(guess: Guess, guesses: list[Guess], people: bool) -> str:
     """A prefix for the field, when the value is not simply the record's own."""
     if other := re.search(rf"\b({OTHER_PEOPLE})s?\b", guess.header):
         return other[1] + "_"
+    if guess.kind in PERSON_NAMES and _is_someone_else(guess, guesses):
+        own_words = {
+            word
+            for other in guesses
+            if other.kind == guess.kind and other is not guess
+            for word in other.header.split()
+        }
+        return next((word for word in guess.header.split() if word not in own_words), "other") + "_"
     if guess.kind == "phone" and guess.clues.says("fax"):
         return "fax_"
     if guess.kind not in ADDRESS:

@@ -48,15 +48,16 @@ def _bits(slot: Slot, model: Model, curves: Curves) -> Array:
     names = [field.kind for field in model.fields if field.kind in ("title", "organisation", "record")]
     bits = np.zeros(lv.LEVELS)
     if kind.name in names:
-        bits[lv.EXACT] = 2 * NAMED_BITS / len(names) / len(slot.field.weights)
+        part = 1 / len(names) / len(slot.field.weights)
+        bits[lv.EXACT] = 2 * NAMED_BITS * part
         if comparison.graded:
             span, even = curves[comparison.name]
-            bits[lv.FIRST_GRADE :] = (
-                (NAMED_BITS + 3 * span * (priors.GRADE - even)) / len(slot.field.weights) / len(names)
-            )
+            bits[lv.FIRST_GRADE :] = (NAMED_BITS + 3 * span * (priors.GRADE - even)) * part
     elif comparison.name == "distance":
         # Branches of a chain share a name, so being far apart must outweigh it.
         bits[lv.FIRST_GRADE :] = np.minimum(24 * (priors.GRADE - 0.6), kind.strength)
+    elif comparison.name == "years":
+        bits[lv.FIRST_GRADE :] = np.append(np.maximum(12 * (priors.GRADE[:-1] - 1), -5), 1)
     elif comparison.graded:
         bits[lv.FIRST_GRADE :] = kind.strength * (2 * priors.GRADE - 0.8)
     elif kind.name == "legal_form":

@@ -6,7 +6,7 @@ from onefold.columns import Column
 from onefold.config import Config, FieldConfig, check_choice
 from onefold.fields import KINDS, part_name
 from onefold.fit import counts
-from onefold.fit.arrange import ADDRESS_USES, OTHER_PEOPLE
+from onefold.fit.arrange import ADDRESS_USES, OTHER_PEOPLE, PERSON_NAMES
 from onefold.kernels.jit import Array, each
 from onefold.match.records import Records
 from onefold.match.standardise import Fields
@@ -15,17 +15,21 @@ from onefold.model import Field, Reading
 TOO_FEW_TO_SAY = 20  # values
 
 
-def _group(name: str, kind: str, people: bool, wholes: dict[str, Reading]) -> str:
+def _group(name: str, kind: str, people: bool, wholes: dict[str, Reading], all_named: bool) -> str:
     """`wholes` are the readings of names and titles, by the fields that take their numbers, codes and legal forms."""
     if not people:
         return name
     if name in wholes:
         name, kind = wholes[name].field, wholes[name].kind
     owner = name.partition("_")[0]
+    if kind == "title" and all_named:
+        return "other"
     if owner == "work" or (kind == "organisation" and name != kind):
         return "work"
     is_place = KINDS[kind].group == "address"
-    if name != kind and (owner in OTHER_PEOPLE.split("|") or (is_place and owner in (*ADDRESS_USES, "birth"))):
+    if name != kind and (
+        owner in OTHER_PEOPLE.split("|") or kind in PERSON_NAMES or (is_place and owner in (*ADDRESS_USES, "birth"))
+    ):
         return owner + "_details"
     return KINDS[kind].group or name
 
@@ -56,6 +60,8 @@ def choose_fields(
             "fields", name, sorted({*columns, *(r.field for layout in records.layouts for r in layout.readings)})
         )
     names = counts.name_starts(columns)
+    # Where every record has a person's name, a title is something that they did.
+    all_named = "surname" in columns and columns["surname"].filled > 0.9 * len(records)
     wholes = {
         part_name(reading.field, reading.kind, part): reading
         for layout in records.layouts
@@ -79,7 +85,7 @@ def choose_fields(
         return Field(
             name=name,
             kind=kind,
-            group=stated.group or _group(name, kind, people, wholes),
+            group=stated.group or _group(name, kind, people, wholes, all_named),
             placeholders=counts.placeholders(kind, column, names)
             if stated.placeholders is None
             else _stated_placeholders(kind, stated.placeholders),

@@ -4,11 +4,13 @@ import datetime
 from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 
 from onefold.config import Config, SourceConfig, check_choice
 from onefold.errors import OnefoldError
 from onefold.fields import KINDS, date
-from onefold.fields.kind import CERTAIN, header_words
+from onefold.fields.kind import CERTAIN, header_words, share_of
+from onefold.fields.spelling import words
 from onefold.fit.align import align
 from onefold.fit.arrange import are_people, arrange
 from onefold.fit.recognise import Guess, find_row_key, recognise
@@ -40,7 +42,11 @@ def id_column(table: Table, config: Config, remembered: str | None = None) -> st
         if not table.is_key(stated):
             raise OnefoldError(f"{_key_fault(table, stated)}. Mend the file, or name another column with --id.")
         return stated
-    found = remembered if remembered in table.columns and table.is_key(remembered) else find_row_key(table, config.match_on or ())
+    found = (
+        remembered
+        if remembered in table.columns and table.is_key(remembered)
+        else find_row_key(table, config.match_on or ())
+    )
     for name in table.columns:
         if found is None and header_words(name) == "id" and not table.is_key(name):
             log.warning(f"{_key_fault(table, name)}, so its records get ids made from their content.")
@@ -112,18 +118,29 @@ def _with_ages(readings: list[list[Reading]]) -> None:
             own += [birth.but(field="age", kind="age", style=str(datetime.date.today().year)) for birth in births[:1]]
 
 
-def _with_whole_record(readings: list[Reading], guesses: list[Guess]) -> list[Reading]:
+def _whole_records(readings: list[list[Reading]], guesses: list[list[Guess]]) -> list[list[Reading]]:
     """One more field with all of a thing's short text, so that a value in the wrong column still counts."""
-    by_column = {guess.column: guess for guess in guesses}
-    wordy = [
-        by_column[column]
-        for reading in readings
-        for column in reading.columns
-        if reading.kind in ("title", "organisation")
-        or (reading.kind in ("text", "list") and by_column[column].filled > 0.1 and by_column[column].clues.words < 10)
+
+    def columns(at: int, kinds: tuple[str, ...]) -> list[Guess]:
+        chosen = {column for reading in readings[at] if reading.kind in kinds for column in reading.columns}
+        return sorted((g for g in guesses[at] if g.column in chosen), key=lambda g: (g.clues.words, g.header))
+
+    def words_of(guess: Guess) -> pl.Series:
+        return words(guess.clues.sample).str.split(" ").explode()
+
+    names = [columns(at, ("title", "organisation")) for at in range(len(readings))]
+    known = pl.concat([pl.Series(dtype=pl.String), *(words_of(guess) for own in names for guess in own)]).implode()
+    # Only text that is worded like the names can have been mixed up with them.
+    others = [
+        [
+            g
+            for g in columns(at, ("text", "list"))
+            if g.filled > 0.1 and g.clues.words < 10 and share_of(words_of(g).is_in(known)) > 0.1
+        ]
+        for at in range(len(readings))
     ]
-    wordy.sort(key=lambda guess: (guess.kind not in ("title", "organisation"), guess.clues.words, guess.header))
-    return [Reading(field="record", kind="record", columns=tuple(guess.column for guess in wordy))] if wordy else []
+    wholes = [tuple(guess.column for guess in a + b) for a, b in zip(names, others, strict=True)]
+    return [[Reading(field="record", kind="record", columns=own)] if own and any(others) else [] for own in wholes]
 
 
 def _most_useful(readings: list[list[Reading]], guesses: list[list[Guess]]) -> set[str]:
@@ -186,9 +203,8 @@ def plan(tables: Sequence[Table], config: Config) -> tuple[list[Layout], bool]:
         tables, [a + b for a, b in zip(stated, detected, strict=True)], {r.field for own in stated for r in own}
     )
     _with_ages(readings)
-    wholes = [_with_whole_record(own, guessed) for own, guessed in zip(readings, guesses, strict=True)]
-    if not people and any(len(reading.columns) > 1 for own in wholes for reading in own):
-        readings = [own + whole for own, whole in zip(readings, wholes, strict=True)]
+    if not people:
+        readings = [own + whole for own, whole in zip(readings, _whole_records(readings, guesses), strict=True)]
 
     layouts = []
     for table, source, key, own, guessed, left_out in zip(tables, sources, ids, readings, guesses, unused, strict=True):

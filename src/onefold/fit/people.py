@@ -12,7 +12,7 @@ from onefold.fit.counts import rounded
 from onefold.fit.sample import one_to_one_boost, possible_pairs, random_pairs, some_of
 from onefold.kernels import levels as lv
 from onefold.kernels.jit import Array
-from onefold.match.compare import Comparer, Slot, Weighed
+from onefold.match.compare import Comparer, Slot, Weighed, is_circumstance
 from onefold.match.derive import pack
 from onefold.match.link import Answers
 from onefold.match.nodes import Nodes
@@ -24,6 +24,7 @@ SAMPLE, RANDOM_SAMPLE = 40_000, 25_000
 PRIOR_PAIRS = 30  # how many observed pairs the starting weights are worth
 # If two identical, typical records do not reach these odds, the columns cannot tell entities apart.
 ENOUGH_ODDS, CAUTIOUS_THRESHOLD = 9, 0.9
+LEAST_CIRCUMSTANCE_BITS = -1.0
 SCARCE = 50  # rows
 TWIN_BITS = -4.3  # one pair of relatives in twenty: more than in life, since merging twins does much harm
 SMALL_FILE_PAIRS = 60
@@ -93,6 +94,7 @@ def _estimate(
         # An identifier may really differ, as when a person is registered twice, so enough matches free it.
         allowed = 1 + matched.sum() / 500 if kind.own else min(3, 1 + matched.sum() / 500)
         m[lv.DIFFERS] = min(m[lv.DIFFERS], kind.differs * allowed)
+    m[lv.DIFFERS] = max(m[lv.DIFFERS], kind.differs / 10)
 
     coincidences = max(totals.rare_pairs - rare_matched, LEAST_COINCIDENCE * totals.rare_pairs)
     rare = (coincidences + 1) / (totals.pairs * totals.rare_rows + 1 / kind.chance)
@@ -108,13 +110,16 @@ def _estimate(
         bits[lv.FIRST_GRADE :] = np.minimum.accumulate(bits[: lv.FIRST_GRADE - 1 : -1])[::-1]
         bits[lv.FIRST_GRADE :] = bits[lv.FIRST_GRADE :].clip(min(bits[-1], 0) - 8)
     else:
-        bits[lv.EXACT] = math.log2(m[lv.EXACT] / typical)
+        bits[lv.EXACT] = max(math.log2(m[lv.EXACT] / typical), 0)
         bits[lv.DIFFERS] = min(bits[lv.DIFFERS], 0)
         middle = [code for code in slot.comparison.levels if code not in (lv.EXACT, lv.DIFFERS, lv.VAGUE)]
         bits[middle] = bits[middle].clip(bits[lv.DIFFERS], max(bits[lv.EXACT] - 1, bits[lv.DIFFERS]))
         if kind.partner and kind.partner > kind.name:
             bits[lv.SWAPPED] = bits[lv.EXACT]  # a swap is one slip, and the partner pays for it
         field = field.but(typical=rounded(typical), rare=rounded(rare))
+    if is_circumstance(field):
+        # Circumstances change. Learned freely, they would shrink "the same person" to "the same occasion".
+        bits = bits.clip(LEAST_CIRCUMSTANCE_BITS)
     return field.but(weights=field.weights | {slot.comparison.name: priors.as_weights(slot, bits)})
 
 
@@ -205,7 +210,9 @@ def fit_weights(model: Model, nodes: Nodes, comparer: Comparer, candidates: Arra
                 _tally(by_slot[at], matched),
                 _tally(random_by_slot[at], strangers),
                 _tally(by_slot[at], unrelated),
-                own.rare_pairs / 2 if first else float(matched[: len(sampled)][rare_agreement[at]].sum()),
+                own.rare_pairs * (0.95 if KINDS[slot.field.kind].own else 0.5)
+                if first
+                else float(matched[: len(sampled)][rare_agreement[at]].sum()),
                 any(other.name == "relative" and other.prior > model.prior - 3 for other in model.look_alikes),
             )
         return model.but(fields=tuple(fields.values()))

@@ -8,6 +8,7 @@ import numpy as np
 
 from onefold.fields import KINDS
 from onefold.kernels.jit import each
+from onefold.match.compare import is_circumstance
 from onefold.match.derive import FieldTags, value_keys
 from onefold.match.nodes import Nodes
 from onefold.model import Field, Rule
@@ -37,6 +38,7 @@ def _single(nodes: Nodes, tags: FieldTags, field: Field, key: str) -> _Option:
         sizes, width = np.bincount(np.unique(keys[:, 0], return_inverse=True)[1], sizes).astype(np.int64), keys.shape[1]
     kind, filled = KINDS[field.kind], column.filled / len(nodes)
     agrees = kind.agrees if key == "exact" else (kind.agrees + 2 * (1 - kind.differs)) / 3
+    agrees *= 0.3 if is_circumstance(field) else 1
     pairs = sizes * (sizes - 1) // 2
     return _Option(
         (part,),
@@ -55,10 +57,11 @@ def _text_cap(nodes: int) -> int:
 def choose_rules(nodes: Nodes, tags: FieldTags, fields: Sequence[Field]) -> tuple[Rule, ...]:
     count = len(nodes)
     keyed = [(field, key) for field in fields for key in KINDS[field.kind].keys if nodes.columns[field.name].filled]
+    all_named = "surname" in nodes.columns and nodes.columns["surname"].filled > 0.95 * count
     rules = [
         Rule(parts=(f"{field.name}:{key}",), cap=_text_cap(count))
         for field, key in keyed
-        if key in TEXT_KEYS and field.group != "other"
+        if key in TEXT_KEYS and field.group != "other" and not (field.group == "work" and all_named)
     ]
     # On a large file a second key for a field that is nearly unique finds little more.
     plain = [

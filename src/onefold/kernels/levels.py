@@ -196,6 +196,8 @@ def _closeness(gap: float, scale: tuple[float, float]) -> int:
 def _measured(comparison: int, x: Array, y: Array) -> int:
     gap = abs(float(x[0]) - float(y[0]))
     if comparison == AMOUNT:
+        if x[0] * y[0] == 0:
+            return MISSING  # beside a real amount, zero is what systems write for none
         return _closeness(gap / max(abs(float(x[0])), abs(float(y[0])), 1e-30), AMOUNT_SCALE)
     if comparison == DAYS:
         return _closeness(gap, DAYS_SCALE)

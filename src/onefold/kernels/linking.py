@@ -108,7 +108,7 @@ def _pool(scorer: Scorer, forest: Forest, scratch: Scratch, a: int, b: int) -> N
         if count:
             # Mostly the mean, so one good agreement tells but many tries earn nothing; partly the typical pair.
             bits = 0.75 * math.log(total / count) + 0.25 * logs / count
-            if bits < 0:
+            if bits < 0 and scorer.fields[field]["lasting"]:
                 # A slip is seldom made twice, so a difference that several members confirm weighs more.
                 confirmed = min(_holders(scorer, forest, a, field), _holders(scorer, forest, b, field))
                 bits *= 1 + 0.5 * math.log2(min(max(confirmed, 1), SPOKESMEN))

@@ -19,6 +19,7 @@ FIELD = np.dtype(
         ("comparison", "i8"),
         ("partner", "i8"),  # the field that this one's values get typed into by mistake, or -1
         ("suffices", "?"),  # whether its group can make a match with no other
+        ("lasting", "?"),  # whether a thing keeps its value, so that a difference must be a slip
         ("has_shares", "?"),
         ("follows_words", "?"),  # the field before is the same text by WORDS, which finds CONTAINED on the way
         ("ends_group", "?"),

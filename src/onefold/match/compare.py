@@ -34,6 +34,11 @@ def slots(fields: Sequence[Field]) -> list[Slot]:
     return [Slot(field, COMPARISONS[name]) for field in ordered for name in field.weights]
 
 
+def is_circumstance(field: Field) -> bool:
+    """Whether a field of a person's record is about their work, their dealings or someone else."""
+    return field.group in ("other", "work") or field.group.endswith("_details")
+
+
 def _weighted(tags: Tags, vocabulary: Vocabulary) -> Tags:
     """Inverse document frequencies, to 1/256 so that they are the same on every machine."""
     counts = pl.Series(tags.tags).replace_strict(
@@ -165,8 +170,17 @@ def _tables(model: Model) -> tuple[Array, Array, Array, Array, bool]:
         alone = field.group == field.name and not model.people
         ends_group = alone or at + 1 == len(columns) or columns[at + 1].field.group != field.group
         suffices = field.group in own_groups or not has_names
+        lasting = not (model.people and is_circumstance(field))
         partner_place = places.get((partner, comparison.name), -1)
-        fields[at] = comparison.code, partner_place, suffices, bool(field.frequencies), follows_words, ends_group
+        fields[at] = (
+            comparison.code,
+            partner_place,
+            suffices,
+            lasting,
+            bool(field.frequencies),
+            follows_words,
+            ends_group,
+        )
         for code, level in comparison.levels.items():
             typical = field.typical if level.by_share else None
             levels[at, code] = (
