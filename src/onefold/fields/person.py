@@ -102,9 +102,9 @@ def _full(values: pl.Series, style: str | None) -> Parts:
 
 
 def _is_part(clues: Clues, header: str) -> int:
-    """A header that names both parts is a full name's."""
+    """A header that names both parts is a full name's, and a list of names is not the record's own."""
     both = clues.says("first|given") and clues.says("last|surname|family")
-    return CERTAIN if clues.says(header) and not both and clues.share("[a-z]") >= 0.5 else NO
+    return CERTAIN if clues.says(header) and not both and clues.share("^[^;]*[a-z][^;]*$") >= 0.5 else NO
 
 
 def _is_given(clues: Clues) -> int:

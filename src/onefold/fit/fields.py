@@ -27,8 +27,10 @@ def _group(name: str, kind: str, people: bool, wholes: dict[str, Reading], all_n
     if owner == "work" or (kind == "organisation" and name != kind):
         return "work"
     is_place = KINDS[kind].group == "address"
+    if is_place and owner == "birth":
+        return "birthplace"
     if name != kind and (
-        owner in OTHER_PEOPLE.split("|") or kind in PERSON_NAMES or (is_place and owner in (*ADDRESS_USES, "birth"))
+        owner in OTHER_PEOPLE.split("|") or kind in PERSON_NAMES or (is_place and owner in ADDRESS_USES)
     ):
         return owner + "_details"
     return KINDS[kind].group or name
