@@ -32,10 +32,10 @@ def no_tags(values: pl.Series) -> Tags:
     return Tags(np.zeros(len(values), np.int32), np.empty(0, np.uint32), np.empty(0, np.float32))
 
 
-def name_tags(values: pl.Series, nicknames: pl.DataFrame | None = None) -> Tags:
+def name_tags(values: pl.Series, nicknames: pl.DataFrame) -> Tags:
     """The formal names that a name can stand for, with weight 1 if only after mending a slip."""
     names = values.to_frame("name").with_row_index()
-    known = names.join(formal_names() if nicknames is None else nicknames, on="name").with_columns(slips=0.0)
+    known = names.join(nicknames, on="name").with_columns(slips=0.0)
     unknown = names.join(known, on="name", how="anti").filter(pl.col("name").str.len_bytes().is_between(3, 12))
     mended = _with_a_letter_less(unknown).join(_slips_of_known_names(), on="short").with_columns(slips=1.0)
     found = pl.concat(part.select("index", "formal", "slips") for part in (known, mended)).unique().sort("index")
@@ -131,7 +131,6 @@ _ALL = (
             initial=(lv.VAGUE, 0.08, 1),
             swapped=(lv.SWAPPED, 0.05, 1),
         ),
-        name_tags,
     ),
     Comparison(
         "code",
@@ -173,6 +172,7 @@ _ALL = (
     Comparison("grams", lv.GRAMS, _ALIKE, gram_tags, "grams"),
     Comparison("words", lv.WORDS, _ALIKE, word_tags, "words"),
     Comparison("contained", lv.CONTAINED, _ALIKE, word_tags, "words"),
+    Comparison("function", lv.GIVEN, _ALIKE),
     Comparison("amount", lv.AMOUNT, _gaps(lv.AMOUNT_SCALE, "%", 100), _figures),
     Comparison("days", lv.DAYS, _gaps(lv.DAYS_SCALE, " days"), lambda dates: _figures(day_numbers(dates))),
     Comparison("years", lv.YEARS, _gaps(lv.YEARS_SCALE, " years"), _figures),

@@ -51,7 +51,7 @@ def _bits(slot: Slot, model: Model, curves: Curves) -> Array:
         part = 1 / len(names) / len(slot.field.weights)
         bits[lv.EXACT] = 2 * NAMED_BITS * part
         if comparison.graded:
-            span, even = curves[comparison.name]
+            span, even = curves.get(comparison.name, (6, 0.6))
             bits[lv.FIRST_GRADE :] = (NAMED_BITS + 3 * span * (priors.GRADE - even)) * part
     elif comparison.name == "distance":
         # Branches of a chain share a name, so being far apart must outweigh it.

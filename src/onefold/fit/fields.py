@@ -83,7 +83,9 @@ def choose_fields(
                 ("equal", "code", "name", "grams", "words", "contained", *KINDS[kind].comparisons),
             )
         # Several views of one text are only worth their time for things.
-        comparisons = stated.compare or KINDS[kind].comparisons[: 1 if people else None]
+        comparisons = (
+            ["function"] if stated.function else stated.compare or KINDS[kind].comparisons[: 1 if people else None]
+        )
         return Field(
             name=name,
             kind=kind,

@@ -9,8 +9,9 @@ import polars as pl
 
 from onefold.columns import as_bytes
 from onefold.fields import KINDS, part_name
-from onefold.fields.comparisons import COMPARISONS, Comparison, Tags, no_tags
+from onefold.fields.comparisons import COMPARISONS, Comparison, Tags, name_tags
 from onefold.fields.keys import sounds
+from onefold.fields.person import formal_names
 from onefold.kernels import arrays, scoring, texts
 from onefold.kernels import levels as lv
 from onefold.kernels.jit import Array, each, in_slices
@@ -53,20 +54,26 @@ def _weighted(tags: Tags, vocabulary: Vocabulary) -> Tags:
 class Tagger:
     """Gives the tags of a field's values, and works out each kind of tag once."""
 
-    def __init__(self, nodes: Nodes, fields: Sequence[Field]) -> None:
-        self._nodes, self._fields = nodes, {field.name: field for field in fields}
+    def __init__(self, nodes: Nodes, fields: Sequence[Field], nicknames: pl.DataFrame | None = None) -> None:
+        self._nodes, self._fields, self._nicknames = nodes, {field.name: field for field in fields}, nicknames
         self._known: dict[tuple[str, str], Tags] = {}
 
     def __call__(self, field: str, comparison: str) -> Tags:
         how = COMPARISONS[comparison]
         key = field, how.vocabulary or comparison
         if key not in self._known:
-            # Only given names have nicknames.
-            plain = comparison == "name" and self._fields[field].kind == "surname"
-            tags = (no_tags if plain else how.tags)(self._nodes.columns[field].values)
+            values = self._nodes.columns[field].values
+            if comparison == "name" and self._fields[field].kind != "surname":
+                tags = name_tags(values, formal_names() if self._nicknames is None else self._nicknames)
+            else:
+                tags = how.tags(values)
             vocabulary = self._fields[field].vocabularies.get(key[1])
             self._known[key] = _weighted(tags, vocabulary) if vocabulary else tags
         return self._known[key]
+
+    def give(self, field: str, comparison: str, tags: Tags) -> None:
+        """Supply tags that only the caller can work out."""
+        self._known[field, comparison] = tags
 
 
 def _values(columns: Sequence[Slot], nodes: Nodes, tagger: Tagger) -> tuple[Array, lv.Values]:
