@@ -14,6 +14,7 @@ from onefold.rdf.server import Server
 from onefold.rdf.vocabulary import EDGE_TYPE, ENTITY, LINKED, NAMESPACE, RUN, TYPE, ours
 
 BATCH = 2000  # triples; Virtuoso's parser gives up just short of 5,000
+_OURS = f'?s ?p ?o FILTER (STRSTARTS(STR(?p), "{NAMESPACE}") || (?p = {TYPE} && ?o IN ({RUN}, {ENTITY})))'
 
 
 def staging_graph(graph: str) -> str:
@@ -29,10 +30,11 @@ def publish(server: Server, triples: pl.DataFrame, run: str, edge: str, graph: s
         server.update(drop)
         _stage(server, triples, staging)
         server.update(_disown(edge, graph, staging))
-        outcome = f"{graph} holds either the earlier links or the new ones. Run again to be sure."
+        expected = _size(server, f"GRAPH {staging} {{ ?s ?p ?o }}")
+        outcome = f"{graph} may hold the earlier links or the new ones. Run again to be sure."
         server.update(_swap(run, edge, graph, staging))
-        if not server.count(f"SELECT (COUNT(*) AS ?n) {{ GRAPH {graph} {{ {run} ?p ?o }} }}"):
-            raise OnefoldError(f"{server} did not take the new links. Is another run writing to this graph?")
+        if _size(server, f"GRAPH {graph} {{ {run} {TYPE} {RUN} . {_OURS} }}") != expected:
+            raise OnefoldError(f"{server} did not take all the new triples. Is another run writing to this graph?")
     except OnefoldError as error:
         raise OnefoldError(f"{error} {outcome}") from None
     finally:
@@ -40,11 +42,15 @@ def publish(server: Server, triples: pl.DataFrame, run: str, edge: str, graph: s
             server.update(drop)
 
 
+def _size(server: Server, pattern: str) -> int:
+    return server.count(f"SELECT (COUNT(*) AS ?n) {{ {pattern} }}")
+
+
 def _stage(server: Server, triples: pl.DataFrame, staging: str) -> None:
     for batch in triples.iter_slices(BATCH):
         lines = batch.select(pl.concat_str(pl.all(), separator=" ").str.join(" .\n")).item()
         server.update(f"INSERT DATA {{ GRAPH {staging} {{\n{lines} .\n}} }}")
-    staged = server.count(f"SELECT (COUNT(*) AS ?n) {{ GRAPH {staging} {{ ?s ?p ?o }} }}")
+    staged = _size(server, f"GRAPH {staging} {{ ?s ?p ?o }}")
     if staged != len(triples):
         raise OnefoldError(
             f"{server} holds {staged:,} triples in {staging}, where {len(triples):,} were sent. Check that both "
@@ -70,9 +76,7 @@ def _swap(run: str, edge: str, graph: str, staging: str) -> str:
         WHERE {{
             GRAPH {staging} {{ {run} {TYPE} {RUN} }}
             {{ GRAPH {graph} {{ ?run {EDGE_TYPE} ?p . ?s {LINKED} ?o }} }}
-            UNION {{ GRAPH {graph} {{
-                ?s ?p ?o FILTER (STRSTARTS(STR(?p), "{NAMESPACE}") || (?p = {TYPE} && ?o IN ({RUN}, {ENTITY})))
-            }} }}
+            UNION {{ GRAPH {graph} {{ {_OURS} }} }}
             UNION {{ GRAPH {staging} {{ ?newS ?newP ?newO }} }}
             UNION {{ GRAPH {staging} {{ ?duplicate {LINKED} ?first }} }}
         }}"""

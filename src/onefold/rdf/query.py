@@ -20,10 +20,8 @@ _DECLARATION = re.compile(
     _FLAGS,
 )
 _SELECT = re.compile(rf"{_GAP}SELECT\b", _FLAGS)
-_FROM = re.compile(
-    rf"{_STRING}|{_IRI}|\#[^\n\r]*|(?P<dataset>(?<![\w?$:.@-])FROM\b{_GAP}(?:NAMED\b{_GAP})?(?:{_IRI}|[\w.-]*:[^\s{{]*))",
-    _FLAGS,
-)
+_DATASET = rf"(?<![\w?$:.@-])FROM(?![\w:.-]){_GAP}(?:NAMED(?![\w:.-]){_GAP})?(?:{_IRI}|[\w.-]*:[^\s{{]*)"
+_FROM = re.compile(rf"{_STRING}|{_IRI}|\#[^\n\r]*|(?P<dataset>{_DATASET})", _FLAGS)  # Not in a string or a comment.
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class Query:
     @classmethod
     def read(cls, given: str | os.PathLike[str], prefixes: Mapping[str, str], encoding: str | None) -> "Query":
         """From text or a file. Any `prefixes` that it lacks go on its first line, so that line numbers hold."""
-        is_text = isinstance(given, str) and "{" in given
+        is_text = isinstance(given, str) and re.search(r"\{|^\s*(SELECT|PREFIX)\s", given, _FLAGS)
         text = str(given) if is_text else read_text(Path(given), "query", encoding)
         end, declared = 0, {}
         while declaration := _DECLARATION.match(text, end):

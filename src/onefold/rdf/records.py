@@ -41,13 +41,16 @@ def resolve(values: Values, matching: Matching) -> Resolved:
         table, owners = _table(values, ranked | {name: _joined(ranked[name]) for name in sets})
     options: Any = matching | {"id": field}
     if len(table) > things:
+        if "model" not in options:
+            # A thing's own rows would pass for duplicates that agree in all but one variable, and bend the weights.
+            log.info("Some things have several values. Learning from one row of each, then matching all rows.")
+            options["model"] = onefold.resolve({field: table.head(things)}, **options | {"previous": None}).model
         options["decisions"] = _held_together(table[field], owners, field, matching)
     result = onefold.resolve({field: table}, **options)
 
-    members = result.bridge.head(things).select("entity_id", "score", iri="record_id")
-    if len(table) > things:
-        members = members.with_columns(score=_scores(result, owners, things))
-    return Resolved(result, members.select("iri", "entity_id", "score").sort("iri"), sets)
+    score = _scores(result, owners, things) if len(table) > things else pl.col("score")
+    members = result.bridge.head(things).select(iri="record_id", entity_id="entity_id", score=score)
+    return Resolved(result, members.sort("iri"), sets)
 
 
 def _ranked(name: str, pairs: pl.DataFrame) -> pl.DataFrame:

@@ -40,11 +40,15 @@ class Server:
         self._token = (settings.token or "").strip()
         if not re.fullmatch("[!-~]*", self._token):
             raise OnefoldError("--token holds a space or a character that no token has. Copy it again.")
-        named = self._query_url if self._query_url.username else self._update_url
-        self.user = None if self._token else settings.username or named.username or None
-        self._password = settings.password or named.password
-        if self._password and not (self.user or self._token):
+        # A login that is part of a URL goes to that URL alone.
+        self._accounts = {
+            url: (settings.username or url.username, settings.password or url.password)
+            for url in (self._query_url, self._update_url)
+            if not self._token
+        }
+        if any(password and not user for user, password in self._accounts.values()):
             raise OnefoldError("There is a password but no user. Give --username.")
+        self.user = None if self._token else self._accounts[self._update_url][0]
         self._logins: dict[httpx.URL, httpx.Auth] = {}
         self._client = httpx.Client(
             headers={"Authorization": f"Bearer {self._token}"} if self._token else {},
@@ -104,8 +108,8 @@ class Server:
         return results.JSON
 
     def _ask(self, text: str, accept: str, reasoning: bool = False) -> httpx.Response:
-        url = self._query_url.copy_add_param("reasoning", "true") if reasoning else self._query_url
-        return self._post(url, "query", data={"query": text}, headers={"Accept": accept})
+        params = self._query_url.params.set("reasoning", "true") if reasoning else None
+        return self._post(self._query_url, "query", params=params, data={"query": text}, headers={"Accept": accept})
 
     def _select(self, text: str, reasoning: bool = False) -> tuple[pl.DataFrame, httpx.Headers]:
         answer = self._ask(text, self._format, reasoning)
@@ -124,9 +128,9 @@ class Server:
             ) from None
 
     def _post(self, url: httpx.URL, what: str, **request: Any) -> httpx.Response:
-        url = url.copy_with(userinfo=b"")  # httpx logs URLs.
         try:
-            answer = self._client.post(url, auth=self._login(url), **request)
+            # Without its login, since httpx logs URLs.
+            answer = self._client.post(url.copy_with(userinfo=b""), auth=self._login(url), **request)
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             fault = f"Cannot connect to {_shown(url)}: {error}. Check the URL, and that the server is running."
         except httpx.TimeoutException:
@@ -140,10 +144,11 @@ class Server:
 
     def _login(self, url: httpx.URL) -> httpx.Auth:
         """Basic, unless the endpoint asks for Digest. It is asked first, since Basic gives the password away."""
-        if self.user and url not in self._logins:
-            challenge = self._client.get(url).headers.get("www-authenticate", "")
+        user, password = self._accounts.get(url, ("", ""))
+        if user and url not in self._logins:
+            challenge = self._client.get(url.copy_with(userinfo=b"")).headers.get("www-authenticate", "")
             scheme = httpx.DigestAuth if challenge.lower().startswith("digest") else httpx.BasicAuth
-            self._logins[url] = scheme(self.user, self._password)
+            self._logins[url] = scheme(user, password)
         return self._logins.get(url, httpx.Auth())
 
     def _checked(self, answer: httpx.Response, what: str) -> httpx.Response:
@@ -170,8 +175,10 @@ class Server:
 
     def _quoted(self, said: str) -> str:
         """A server's words, without any secret that it has echoed."""
-        basic = base64.b64encode(f"{self.user}:{self._password}".encode()).decode()
-        for secret in filter(None, (basic, self._token, self._password)):
+        secrets = [self._token]
+        for user, password in self._accounts.values():
+            secrets += [base64.b64encode(f"{user}:{password}".encode()).decode(), password]
+        for secret in filter(None, secrets):
             said = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", said)
         return short(" ".join(without_logins(said).split()), 300).rstrip(".")
 
