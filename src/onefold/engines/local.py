@@ -1,4 +1,4 @@
-"""The whole job on one machine: fit unless given a model, then derive, compare and link."""
+"""The whole job on one machine: fit unless given a model, then score and group by the model's method."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,24 +7,27 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from onefold import golden
 from onefold.config import Config
-from onefold.fit import learn, reuse
+from onefold.fit import reuse
 from onefold.fit.fields import choose_fields
 from onefold.fit.layouts import plan
-from onefold.fit.overrides import override
+from onefold.fit.overrides import check_method, default_threshold, override
 from onefold.kernels.jit import Array
-from onefold.match.compare import Comparer, Tagger
-from onefold.match.derive import candidates, pack
-from onefold.match.doubts import Estimate, doubts, estimate
+from onefold.match import preparation
+from onefold.match.derive import pack
+from onefold.match.doubts import Estimate
 from onefold.match.entities import Entities, entities
-from onefold.match.link import Answers, Linked, link
+from onefold.match.link import Answers, Linked
 from onefold.match.nodes import Nodes, collapse
 from onefold.match.records import Records
 from onefold.match.standardise import Fields, for_model, standardise
 from onefold.match.table import Table
+from onefold.methods import SCORERS, Scorer, attributes
+from onefold.methods.grouping import regrouped
 from onefold.model import Model
-from onefold.model.preparation import Preparation
 from onefold.notices import progress
+from onefold.plugins import Functions
 from onefold.source import Source
 
 NO_ANSWERS = Answers(np.empty(0, np.int64), np.empty(0, bool))
@@ -38,6 +41,7 @@ class Prepared:
     fields: Fields  # with a row for every record
     model: Model
     fitted: bool
+    aside: Array  # of each record: whether it takes no part in matching
 
 
 @dataclass(frozen=True)
@@ -48,57 +52,72 @@ class Resolution:
     fields: Fields
     model: Model
     nodes: Nodes
-    comparer: Comparer
-    compared: int  # pairs
-    rule_pairs: tuple[int, ...]  # from each bucket rule; a pair may come from several
+    scorer: Scorer
     answers: Answers  # as pairs of nodes
     linked: Linked
     entities: Entities
+    functions: Functions
+
+    @property
+    def compared(self) -> int:
+        return self.scorer.compared
+
+    @property
+    def rule_pairs(self) -> tuple[int, ...]:
+        return self.scorer.rule_pairs
 
     @cached_property
     def doubts(self) -> pl.DataFrame:
-        return doubts(self.nodes, self.linked, self.entities, self.model.threshold, self.answers)
+        return self.scorer.doubts(self.linked, self.entities)
 
     @cached_property
     def estimate(self) -> Estimate:
-        return estimate(self.nodes, self.linked, self.entities)
+        return self.scorer.estimate(self.linked, self.entities)
 
     def methods(self) -> pl.Series:
         """What made each record's best link."""
-        return self.entities.methods(self.model.method)
+        return self.entities.methods(self.scorer.finders(self.linked))
 
     def ties(self) -> pl.DataFrame:
-        """Each `record`, by position, beside each `field` and standardised `value` that it holds."""
-        held = [
-            pl.DataFrame({"value": column.rows()})
-            .with_row_index("record")
-            .select("record", pl.lit(name).alias("field"), "value")
-            for name, column in self.fields.items()
-        ]
-        empty = pl.DataFrame(schema={"record": pl.UInt32, "field": pl.String, "value": pl.String})
-        return pl.concat([empty, *held]).drop_nulls().with_columns(pl.col("value").str.split("|")).explode("value")
+        """Each `record`, by position, beside each `field` and standardised `value` that it was matched on."""
+        matched_on = attributes.columns(self.model, self.fields) if self.model.attributes else self.fields
+        ties = [pl.DataFrame(schema={"record": pl.UInt32, "field": pl.String, "value": pl.String})]
+        for name, column in matched_on.items():
+            single, records = attributes.members(column)
+            held = {"record": pl.Series(records, dtype=pl.UInt32), "field": name, "value": single.rows()}
+            ties.append(pl.DataFrame(held, schema=ties[0].schema))
+        return pl.concat(ties)
 
 
 def prepare(sources: Sequence[Source], config: Config, model: Model | None = None) -> Prepared:
+    method = model.method if model else config.method or "probabilistic"
+    check_method(method, config)
     tables = [Table(source) for source in sources]
     layouts, people = (
         plan(tables, config) if model is None else (reuse.layouts_for(model, tables, config), model.people)
     )
+    if method != "probabilistic":
+        layouts = [attributes.with_whole_addresses(layout, method, config) for layout in layouts]
     records = Records(tables, layouts)
-    preparation = config.prepare or (model.prepare if model else Preparation())
-    progress("Standardising", len(records))
-    columns, kinds = standardise(tables, layouts, preparation)
     fitted = model is not None
-    if model is None:
-        model = Model(people=people, layouts=(), fields=choose_fields(columns, kinds, records, people, config))
-    fields = for_model(columns, model.fields, len(records))
+    model = model or Model(people=people, layouts=(), fields=(), method=method, threshold=default_threshold(method))
+    model = model.but(prepare=config.prepare or model.prepare, golden=config.golden or model.golden)
+    preparation.check(model, records)
+    golden.check(model, records, config.functions)
+
+    progress("Standardising", len(records))
+    columns, kinds = standardise(tables, layouts, model.prepare)
+    if not fitted and method == "probabilistic":
+        model = model.but(fields=choose_fields(columns, kinds, records, people, config))
+    elif not fitted:
+        model = attributes.chosen(model, columns, kinds, records, config)
+    fields, aside = for_model(columns, model.fields, len(records)), preparation.set_aside(records, model.prepare)
     for start, end, layout in zip(records.starts, records.starts[1:], layouts, strict=False):
-        if fitted and model.fields and start < end:
+        if fitted and model.fields and not aside[start:end].all():
             reuse.check_fills(model, layout, any((field.codes[start:end] >= 0).any() for field in fields.values()))
-    model = model.but(layouts=tuple(layouts), prepare=preparation)
-    if not fitted:
-        override(model, config)  # to refuse a mistake in the config before the long steps
-    return Prepared(records, fields, model, fitted)
+    model = model.but(layouts=tuple(layouts))
+    override(model, config)  # to refuse a mistake in the config before the long steps
+    return Prepared(records, fields, model, fitted, aside)
 
 
 def _between_nodes(answers: Answers, nodes: Nodes) -> Answers:
@@ -109,26 +128,16 @@ def _between_nodes(answers: Answers, nodes: Nodes) -> Answers:
 
 def resolve(prepared: Prepared, config: Config, answers: Answers = NO_ANSWERS) -> Resolution:
     """`answers` are between records here."""
-    records, model, fitted = prepared.records, prepared.model, prepared.fitted
-    judged = np.zeros(len(records), bool)
-    judged[answers.pairs >> 32] = judged[answers.pairs & 0xFFFFFFFF] = True
-    nodes = collapse(records, prepared.fields, judged)
+    records, model, method = prepared.records, prepared.model, SCORERS[prepared.model.method]
+    alone = prepared.aside | (not method.collapses)
+    alone[answers.pairs >> 32] = alone[answers.pairs & 0xFFFFFFFF] = True
+    nodes = collapse(records, prepared.fields, alone)
     answers = _between_nodes(answers, nodes)
 
-    progress("Bucketing", len(records))
-    model = override(model, config) if fitted else learn.with_counts(model, nodes)
-    tags = Tagger(nodes, model.fields)
-    model = model if fitted else learn.with_rules(model, nodes, tags, config)
-    pairs, rule_pairs = candidates(nodes, tags, model.rules)
-    comparer = Comparer.of(nodes, tags, model)
-    if not fitted:
-        progress("Learning weights", len(records))
-        model = override(learn.with_weights(model, nodes, comparer, pairs, answers), config)
-        comparer = comparer.reweighed(model)
-
-    progress(f"Comparing {len(pairs):,} pairs", len(records))
-    odds = comparer.odds(pairs)
-    progress("Linking", len(records))
-    linked = link(nodes, comparer, model, pairs, odds, answers)
-    found = entities(nodes, comparer, linked, records.identities, model.threshold)
-    return Resolution(records, prepared.fields, model, nodes, comparer, len(pairs), rule_pairs, answers, linked, found)
+    if prepared.fitted:
+        scorer = method(records, nodes, override(model, config), answers, None)
+    else:
+        scorer = method(records, nodes, model, answers, config)
+    linked = regrouped(scorer.link(), nodes, scorer.model, answers)
+    found = entities(nodes, linked, records.identities, scorer.identical)
+    return Resolution(records, prepared.fields, scorer.model, nodes, scorer, answers, linked, found, config.functions)

@@ -20,7 +20,9 @@ class Section(NamedTuple):
 
     def rows(self) -> list[list[str]]:
         """The header, then the cells."""
-        return [[_cell(value) for value in row] for row in (self.table.columns, *self.table.head(MOST_ROWS).rows())]
+        # The last column has no neighbour to push aside.
+        widths = [WIDEST_CELL] * (self.table.width - 1) + [2 * WIDEST_CELL]
+        return [list(map(_cell, row, widths)) for row in (self.table.columns, *self.table.head(MOST_ROWS).rows())]
 
     @property
     def footnote(self) -> str:
@@ -36,12 +38,12 @@ class Explanation:
     evidence: pl.DataFrame  # of a pair, a row for each comparison; of one record, the merges of its entity
     linked: bool  # to each other; of one record, to any other
     reason: str | None = None  # of a pair
-    probability: float | None = None  # of a pair, by its own evidence
+    probability: float | None = None  # of a pair, by its own evidence; under other methods, its score
 
     def __repr__(self) -> str:
         lines = [textwrap.fill(short(line, 1000), 110, break_on_hyphens=False) for line in self.summary.split("\n")]
         for section in self.sections:
-            numbers = [at for at, name in enumerate(section.table.columns) if name in ("bits", "counted")]
+            numbers = [at for at, name in enumerate(section.table.columns) if name in ("bits", "counted", "cosine")]
             lines += ["", section.title, *aligned(section.rows(), numbers), *filter(None, [section.footnote])]
         return "\n".join(lines)
 
@@ -60,8 +62,15 @@ def chance(odds: float) -> str:
     return _cell(float(odds) / (1 + float(odds)))
 
 
-def _cell(value: str | float | None) -> str:
-    return percent(min(value, 0.9999)) if isinstance(value, float) else short(value or "", WIDEST_CELL)
+def figure(score: float) -> str:
+    """A score that is no probability."""
+    return f"{round(float(score), 2):g}"
+
+
+def _cell(value: str | float | None, width: int = WIDEST_CELL) -> str:
+    if isinstance(value, int):
+        return str(value)
+    return percent(min(value, 0.9999)) if isinstance(value, float) else short(value or "", width)
 
 
 def _html_row(cells: list[str], tag: str) -> str:

@@ -9,6 +9,7 @@ import polars as pl
 from onefold.engines.local import Resolution
 from onefold.explanation.display import WIDEST_CELL
 from onefold.kernels.levels import MISSING
+from onefold.match.compare import Comparer
 from onefold.match.derive import pack
 from onefold.match.standardise import standardise
 from onefold.match.table import Table
@@ -27,8 +28,7 @@ class Score(NamedTuple):
     odds: float
 
 
-def score(found: Resolution, a: int, b: int) -> Score:
-    comparer = found.comparer
+def score(found: Resolution, comparer: Comparer, a: int, b: int) -> Score:
     nodes = np.sort(found.nodes.of_record[[a, b]])
     levels, shares = comparer.levels(pack(nodes[:1], nodes[1:]))
     together = comparer.weigh(levels, shares)
@@ -56,6 +56,7 @@ def raw_values(found: Resolution, record: int) -> dict[str, str]:
     source = found.records.sources[record]
     layout = found.records.layouts[source]
     row = found.records.tables[source].frame.slice(int(record - found.records.starts[source]), 1)
+    preparation = found.model.prepare.but(max_empty=None)
     own: dict[str, str] = {}
     parts: dict[str, str] = {}
     unusable: dict[str, str] = {}
@@ -64,7 +65,9 @@ def raw_values(found: Resolution, record: int) -> dict[str, str]:
         if text := " ".join(filter(None, cells.row(0))):
             unusable.setdefault(reading.field, text)
             # Only reading a cell tells which fields it fills: a street may bring a postcode with it.
-            filled, _ = standardise([Table(Source(layout.source, cells))], [layout.but(readings=(reading,))])
+            filled, _ = standardise(
+                [Table(Source(layout.source, cells))], [layout.but(readings=(reading,))], preparation
+            )
             for name, column in filled.items():
                 if name == reading.field:
                     own.setdefault(name, text)

@@ -1,30 +1,38 @@
 """Put the explanation of a pair or an entity together."""
 
-import math
+from collections.abc import Callable
 from itertools import islice
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from onefold.engines.local import Resolution
 from onefold.errors import OnefoldError
-from onefold.explanation import evidence
-from onefold.explanation.display import Explanation, Section, chance
+from onefold.explanation.display import Explanation, Section
+from onefold.explanation.probabilistic import ProbabilisticJudge
+from onefold.explanation.shared import SharedJudge
+from onefold.explanation.tfidf import TfidfJudge
 from onefold.explanation.verdict import Judge
 from onefold.golden.columns import master_columns
 from onefold.kernels.jit import Array
 from onefold.kernels.linking import DECIDED, RULED
-from onefold.match.entities import as_probability
+from onefold.model.methods import Method
 from onefold.outputs.frames import free_names
 from onefold.outputs.words import count
 
 NEAR_MISSES = 5
 COLUMNS_SHOWN = 8
+JUDGES: dict[Method, Callable[[Resolution], Judge]] = {
+    "probabilistic": ProbabilisticJudge,
+    "shared": SharedJudge,
+    "tfidf": TfidfJudge,
+}
 
 
 class Explainer:
     def __init__(self, found: Resolution, entity_ids: pl.Series) -> None:
-        self._found, self._entity_ids, self._judge = found, entity_ids, Judge(found)
+        self._found, self._entity_ids, self._judge = found, entity_ids, JUDGES[found.model.method](found)
 
     def pair(self, a: int, b: int) -> Explanation:
         found = self._found
@@ -32,20 +40,18 @@ class Explainer:
         if a == b:
             raise OnefoldError(f"{left} is named twice. Name it once to see how its entity formed.")
         ours, theirs = self._entity_id(a), self._entity_id(b)
-        verdict, score = self._judge.verdict(a, b), evidence.score(found, a, b)
-        sections = [Section("Evidence, in bits. Each bit doubles the odds.", self._sum(score, left, right))]
-        if score.evidence["counted"].has_nulls():
-            sections[0] = sections[0]._replace(note="Fields that tell much the same count about once, together.")
+        verdict, weighing = self._judge.verdict(a, b), self._judge.weigh(a, b)
+        sections = [weighing.section]
         if verdict.chain is not None:
             sections.append(Section("The chain", _shown(self._merges(verdict.chain))))
         outcome = f"are one entity, {ours}" if ours == theirs else f"are different entities, {ours} and {theirs}"
         return Explanation(
             summary=f"{left} and {right} {outcome}.\n{verdict.why}",
             sections=sections,
-            evidence=score.evidence,
+            evidence=weighing.evidence,
             linked=ours == theirs,
             reason=verdict.reason,
-            probability=score.odds / (1 + score.odds),
+            probability=weighing.score,
         )
 
     def entity(self, record: int) -> Explanation:
@@ -70,26 +76,6 @@ class Explainer:
             linked=len(members) > 1,
         )
 
-    def _sum(self, score: evidence.Score, left: str, right: str) -> pl.DataFrame:
-        """The evidence as a sum, from the prior to the probability."""
-        rows: list[tuple[str | None, ...]] = [
-            ("prior", None, None, "starting odds", None, f"{self._found.model.prior:+.1f}")
-        ]
-        in_group = False
-        for field, ours, theirs, level, group, bits, counted in score.evidence.iter_rows():
-            alone = counted is not None and not in_group
-            in_group = counted is None
-            own = None if level == "missing" else f"{bits:+.1f}"
-            rows.append((field, ours, theirs, level, own, own if alone else None))
-            if not (alone or in_group):
-                rows.append((f"= {group}", None, None, "together", None, f"{counted:+.1f}"))
-        if score.look_alike:
-            rows.append(("look-alike", None, None, score.look_alike, None, f"{score.look_alike_bits:+z.1f}"))
-        total = math.log2(score.odds) if score.odds else -math.inf
-        rows.append(("total", None, None, f"probability {chance(score.odds)}", None, f"{total:+.1f}"))
-        names = ("field", left, right, "level", "bits", "counted")
-        return pl.DataFrame(rows, dict.fromkeys(names, pl.String), orient="row")
-
     def _merges(self, links: Array) -> pl.DataFrame:
         firsts = self._found.nodes.firsts
         return pl.DataFrame(
@@ -97,8 +83,7 @@ class Explainer:
                 "left": self._names(firsts[links["left"]]),
                 "right": self._names(firsts[links["right"]]),
                 "by": pl.Series(["score", "rule", "decision"]).gather(np.digitize(links["odds"], [RULED, DECIDED])),
-                "as_pair": as_probability(links["odds"]),
-                "as_entities": as_probability(links["whole"]),
+                **self._judge.grounds(links),
             }
         )
 
@@ -122,14 +107,12 @@ class Explainer:
     def _near_misses(self, record: int) -> pl.DataFrame:
         """The best link to each of the closest other entities."""
         nodes, linked = self._found.nodes, self._found.linked
-        node, links = nodes.of_record[record], linked.links
-        ours = [linked.entities[links[end]] == linked.entities[node] for end in ("left", "right")]
-        outward = links[ours[0] != ours[1]]
+        node = nodes.of_record[record]
         closest: dict[int, tuple[int, int]] = {}
         if node in self._found.entities.loose:
             twins = np.flatnonzero(nodes.of_record == node)
             closest[node] = record, twins[twins != record][0]
-        for x, y in outward[np.argsort(-outward["odds"], kind="stable")][["left", "right"]].tolist():
+        for x, y in self._judge.close_pairs(node):
             own, other = (x, y) if linked.entities[x] == linked.entities[node] else (y, x)
             closest.setdefault(
                 linked.entities[other], (record if own == node else nodes.firsts[own], nodes.firsts[other])
@@ -137,7 +120,7 @@ class Explainer:
         rows = [
             (
                 *map(self._found.records.name, pair),
-                chance(evidence.score(self._found, *pair).odds),
+                self._judge.weigh(*pair).shown,
                 self._judge.verdict(*pair).reason,
             )
             for pair in islice(closest.values(), NEAR_MISSES)
@@ -152,4 +135,6 @@ class Explainer:
 
 
 def _shown(merges: pl.DataFrame) -> pl.DataFrame:
+    # Only the probabilistic method's numbers are probabilities.
+    merges = merges.with_columns(cs.by_name("score", require_all=False).round(2).cast(pl.String))
     return merges.rename(lambda name: name.replace("_", " "))

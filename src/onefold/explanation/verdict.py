@@ -1,18 +1,18 @@
 """Why two records ended in one entity, or in two."""
 
-from functools import cached_property
+from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from onefold.chains import shortest_chain
 from onefold.engines.local import Resolution
-from onefold.explanation.display import chance
+from onefold.explanation.display import Section
 from onefold.kernels.jit import Array
 from onefold.kernels.linking import DECIDED, RULED
-from onefold.match.compare import Tagger
-from onefold.match.derive import candidates, pack, unpack
-from onefold.match.link import as_odds
+from onefold.match.derive import unpack
+from onefold.outputs.words import count
 
 
 class Verdict(NamedTuple):
@@ -21,21 +21,59 @@ class Verdict(NamedTuple):
     chain: Array | None = None  # of LINK: the merges from one record to the other, each pointing onward
 
 
-class Judge:
+class Weighing(NamedTuple):
+    """What two records say by themselves."""
+
+    section: Section
+    evidence: pl.DataFrame
+    score: float
+    shown: str  # the score, for a table
+
+
+class Judge(ABC):
+    """What holds under every method: decisions, rules, duplicate-free sources and chains."""
+
     def __init__(self, found: Resolution) -> None:
         self._found, self._links, self._nodes = found, found.linked.links, found.nodes
-        self._bar = as_odds(found.model.threshold)
-        self._threshold = f"the threshold of {chance(self._bar)}"
+
+    @abstractmethod
+    def weigh(self, a: int, b: int) -> Weighing:
+        """Of two records."""
+
+    @abstractmethod
+    def grounds(self, merges: Array) -> dict[str, pl.Series]:
+        """Columns that say what each of one entity's merges rested on."""
+
+    @abstractmethod
+    def close_pairs(self, node: int) -> list[tuple[int, int]]:
+        """Pairs of nodes with one end in a node's entity and one outside it, the closest first."""
+
+    @property
+    @abstractmethod
+    def _goal(self) -> str:
+        """What a match must reach, in words."""
+
+    @abstractmethod
+    def _direct(self, x: int, y: int, link: Any) -> Verdict | None:
+        """Why two nodes of one entity match, if they do without a chain."""
+
+    @abstractmethod
+    def _apart(self, x: int, y: int) -> Verdict:
+        """Why two nodes stayed apart, when no decision or rule parts them."""
+
+    def _outward(self, node: int, left: Array, right: Array, closeness: Array) -> list[tuple[int, int]]:
+        entities = self._found.linked.entities
+        places = np.flatnonzero((entities[left] == entities[node]) != (entities[right] == entities[node]))
+        places = places[np.argsort(-closeness[places], kind="stable")]
+        return list(zip(left[places].tolist(), right[places].tolist(), strict=True))
 
     def verdict(self, a: int, b: int) -> Verdict:
         x, y = self._nodes.of_record[[a, b]].tolist()
         if self._found.entities.of_record[a] == self._found.entities.of_record[b]:
             return self._together(x, y)
         if x == y:
-            return Verdict(
-                "too little", f"They are identical once cleaned, but say too little to reach {self._threshold}."
-            )
-        return self._by_decision(x, y) or self._by_rule(x, y) or self._by_source(x, y) or self._by_score(x, y)
+            return Verdict("too little", f"They are identical once cleaned, but say too little to reach {self._goal}.")
+        return self._by_decision(x, y) or self._by_rule(x, y) or self._by_source(x, y) or self._apart(x, y)
 
     def members(self, node: int) -> Array:
         return np.flatnonzero(self._found.linked.entities == self._found.linked.entities[node])
@@ -54,14 +92,8 @@ class Judge:
             return Verdict("rule", f"They agree on {self._must_match(x, y)}, so a must_match rule links them.")
         if x == y:
             return Verdict("identical", "They are identical once cleaned.")
-        if link is not None and link["odds"] > self._bar:
-            return Verdict("direct", f"They are linked directly: their score is above {self._threshold}.")
-        if link is not None and link["turn"]:
-            return Verdict(
-                "whole entities",
-                f"By themselves they fall short of {self._threshold}, but with the records already linked to them "
-                f"they score {chance(link['whole'])}.",
-            )
+        if direct := self._direct(x, y, link):
+            return direct
         merges = self.merges(x)
         chain = merges[shortest_chain(merges[["left", "right"]].tolist(), x, y)]
         for step in chain:
@@ -92,23 +124,15 @@ class Judge:
             return Verdict("duplicate-free", f"Both are from {self._source(x)}, which is duplicate-free.")
         return None
 
-    def _by_score(self, x: int, y: int) -> Verdict:
-        pair, link = pack(np.array([min(x, y)]), np.array([max(x, y)])), self._link(x, y)
-        enough = self._found.comparer.odds(pair)[0] > self._bar
-        if link is None and pair[0] not in self._compared:
-            outcome = (
-                "Their score would be enough: add a bucket in --config, or a decision."
-                if enough
-                else f"Their score would be under {self._threshold} anyway."
-            )
-            return Verdict("not compared", f"They were never compared, because no bucket holds both. {outcome}")
-        if link is None or not (enough or link["odds"] >= RULED):
-            return Verdict("under threshold", f"Their score is not above {self._threshold}.")
-        return self._by_rival(x, y, link) or Verdict(
-            "conflict",
-            f"The two fit, but their entities conflict: as wholes they score {chance(link['whole'])}, "
-            f"under {self._threshold}.",
-        )
+    def _by_grouping(self, x: int, y: int) -> Verdict:
+        """For two nodes that match and are apart all the same."""
+        model = self._found.model
+        if model.cluster in ("louvain", "label-propagation"):
+            return Verdict("grouping", f"They match, but --cluster {model.cluster} put them in different communities.")
+        if model.method == "shared" and model.shared.max_path:
+            limit = count(model.shared.max_path, "link")
+            return Verdict("grouping", f"They match, but one entity would have records more than {limit} apart.")
+        return Verdict("conflict", "They match, but their entities may not merge.")
 
     def _by_rival(self, x: int, y: int, link: Any) -> Verdict | None:
         sides = self._nodes.sides
@@ -123,19 +147,7 @@ class Judge:
         if link["whole"] == 0 and (shared := np.intersect1d(sides[self.members(x)], sides[self.members(y)]))[-1:] >= 0:
             source = self._found.records.layouts[shared[-1]].source
             return Verdict("rival", f"Each of their entities has a record from {source}, which is duplicate-free.")
-        if link["whole"] > self._bar * link["unrivalled"]:
-            return Verdict(
-                "rival",
-                "Other records of a duplicate-free source fit about as well. Given those rivals they score "
-                f"{chance(link['whole'])}, under {self._threshold}.",
-            )
         return None
-
-    @cached_property
-    def _compared(self) -> Array:
-        """A run does not keep the pairs that came to nothing."""
-        model = self._found.model
-        return candidates(self._nodes, Tagger(self._nodes, model.fields), model.rules)[0]
 
     def _link(self, x: int, y: int) -> Any:
         """The strongest link between two nodes, or None."""

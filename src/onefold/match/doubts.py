@@ -41,24 +41,43 @@ def estimate(nodes: Nodes, linked: Linked, found: Entities) -> Estimate:
     return Estimate(right / made if made else None, right / (right + missed) if right + missed else None)
 
 
+def open_questions(nodes: Nodes, linked: Linked, answers: Answers) -> Array:
+    """The near misses that no answer and no duplicate-free source has settled."""
+    links = _near_misses(linked)
+    answered = np.sort(linked.entities[np.array(unpack(answers.pairs))], axis=0)
+    ends = np.sort([linked.entities[links["left"]], linked.entities[links["right"]]], axis=0)
+    sides = nodes.sides[links["left"]]
+    return links[~np.isin(pack(*ends), pack(*answered)) & ((sides < 0) | (sides != nodes.sides[links["right"]]))]
+
+
+def for_review(nodes: Nodes, links: Array, odds: Array, linked: bool, reason: str) -> pl.DataFrame:
+    ends = {end: nodes.firsts[links[end]] for end in ("left", "right")}
+    return pl.DataFrame({**ends, "score": as_probability(odds)}).with_columns(linked=linked, reason=pl.lit(reason))
+
+
+def kept_apart(nodes: Nodes, linked: Linked, answers: Answers) -> list[pl.DataFrame]:
+    """For methods whose every link is a match: those that did not end in one entity."""
+    misses = open_questions(nodes, linked, answers)
+    barred, cut = misses[misses["whole"] == 0], misses[misses["whole"] > 0]
+    return [
+        for_review(nodes, barred, barred["odds"], False, "they match, but their entities may not merge"),
+        for_review(nodes, cut, cut["odds"], False, "they match, but the grouping parted them"),
+    ]
+
+
 def doubts(nodes: Nodes, linked: Linked, found: Entities, threshold: float, answers: Answers) -> pl.DataFrame:
     """Pairs of records (`left`, `right`, `score`, `linked`, `reason`), those whose answer would teach most first."""
     bar, links = as_odds(threshold), linked.links
     weak = links[(links["turn"] > 0) & (links["whole"] < bar * DOUBT)]
-    misses = _near_misses(linked)
-    answered = np.sort(linked.entities[np.array(unpack(answers.pairs))], axis=0)
-    ends = np.sort([linked.entities[misses["left"]], linked.entities[misses["right"]]], axis=0)
-    misses = misses[~np.isin(pack(*ends), pack(*answered))]
+    misses = open_questions(nodes, linked, answers)
     close = misses["whole"] > bar / DOUBT
     own = best_links(links, links["odds"] * inside(linked), len(nodes))
     weaker_hold = np.minimum(own[misses["left"]], own[misses["right"]])
     torn = ~close & (misses["odds"] > np.maximum(bar, weaker_hold / DOUBT)) & (misses["odds"] < RULED)
     torn &= weaker_hold > 0  # a record that is alone has been weighed against the whole entity
 
-    def pairs(some: Array, odds: Array, reason: str) -> pl.DataFrame:
-        ends = {end: nodes.firsts[some[end]] for end in ("left", "right")}
-        table = {**ends, "score": as_probability(odds), "linked": some["turn"] > 0, "reach": some["reach"]}
-        return pl.DataFrame(table).with_columns(reason=pl.lit(reason))
+    def pairs(some: Array, odds: Array, together: bool, reason: str) -> pl.DataFrame:
+        return for_review(nodes, some, odds, together, reason).with_columns(reach=pl.Series(some["reach"]))
 
     copies = np.cumsum(nodes.copies, dtype=np.int64)[found.loose]
     twins = {"left": nodes.records[copies - 2], "right": nodes.records[copies - 1]}
@@ -67,11 +86,11 @@ def doubts(nodes: Nodes, linked: Linked, found: Entities, threshold: float, answ
     )
     table = pl.concat(
         [
-            pairs(weak, weak["whole"], "linked on weak evidence"),
-            pairs(misses[close], misses["whole"][close], "almost linked"),
-            pairs(misses[torn], misses["odds"][torn] / (1 + weaker_hold[torn]), "one of them fits two entities"),
+            pairs(weak, weak["whole"], True, "linked on weak evidence"),
+            pairs(misses[close], misses["whole"][close], False, "almost linked"),
+            pairs(misses[torn], misses["odds"][torn] / (1 + weaker_hold[torn]), False, "one of them fits two entities"),
             identical.with_columns(
-                linked=False, reach=pl.lit(1, pl.Float32), reason=pl.lit("identical, but too little to go on")
+                linked=False, reason=pl.lit("identical, but too little to go on"), reach=pl.lit(1, pl.Float32)
             ),
         ]
     )

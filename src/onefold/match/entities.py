@@ -1,5 +1,6 @@
 """What linking means for each record: its entity, how sure that is, and which pairs deserve a second look."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,10 +8,8 @@ import polars as pl
 
 from onefold.columns import as_hex
 from onefold.kernels.jit import Array
-from onefold.kernels.linking import DECIDED, RULED
-from onefold.match.compare import Comparer
-from onefold.match.derive import pack
-from onefold.match.link import Linked, as_odds
+from onefold.kernels.linking import DECIDED, RULED, SUREST
+from onefold.match.link import Linked
 from onefold.match.nodes import Nodes
 
 
@@ -32,15 +31,21 @@ class Entities:
     def scores(self) -> pl.Series:
         return pl.Series(as_probability(self.best_odds)).round(4).set(pl.Series(self.best_odds == 0), None)
 
-    def methods(self, scorer: str) -> pl.Series:
-        """What made each record's best link."""
+    def methods(self, scored_by: pl.Series) -> pl.Series:
+        """What made each record's best link. `scored_by` is for those that a score made: one for all, or one each."""
         made_by = np.digitize(self.best_odds, [1e-30, RULED, DECIDED])
-        return pl.Series([None, scorer, "rule", "decision"]).gather(made_by)
+        settled = pl.Series([None, None, "rule", "decision"], dtype=pl.String).gather(made_by)
+        return scored_by.zip_with(pl.Series(made_by == 1), settled)
 
 
 def as_probability(odds: Array) -> Array:
     probability: Array = odds / (1 + odds.astype(float))
     return probability
+
+
+def odds_of(scores: Array) -> Array:
+    """The links of every method hold odds, even where a score is no probability."""
+    return np.where(scores < 1, scores / np.maximum(1 - scores.astype(float), 1e-9), SUREST).astype(np.float32)
 
 
 def best_links(links: Array, odds: Array, nodes: int) -> Array:
@@ -57,13 +62,16 @@ def inside(linked: Linked) -> Array:
     return within
 
 
-def entities(nodes: Nodes, comparer: Comparer, linked: Linked, identities: Array, threshold: float) -> Entities:
+def entities(
+    nodes: Nodes, linked: Linked, identities: Array, identical: Callable[[Array], tuple[Array, Array]]
+) -> Entities:
+    """`identical` gives the odds of two records of each of some nodes, and whether those are enough."""
     links, within = linked.links, inside(linked)
     best = best_links(links, np.maximum(links["odds"], links["whole"] * (links["turn"] > 0)) * within, len(nodes))
 
     repeated = np.flatnonzero(nodes.copies > 1).astype(np.int32)
-    self_odds = comparer.odds(pack(repeated, repeated))
-    thin = (self_odds <= as_odds(threshold)) & (best[repeated] == 0)
+    self_odds, enough = identical(repeated)
+    thin = ~enough & (best[repeated] == 0)
     best[repeated] = np.where(thin, 0, np.maximum(best[repeated], self_odds))
 
     # An entity is named after its smallest member, so its id does not depend on the order of the rows.

@@ -1,5 +1,5 @@
 """Everything learned or set about how to match, as plain frozen data."""
 
-from onefold.model.data import Field, Layout, LookAlike, Model, Reading, Rule, Vocabulary
+from onefold.model.data import Attribute, Field, Layout, LookAlike, Model, Reading, Rule, Vocabulary
 
-__all__ = ["Field", "Layout", "LookAlike", "Model", "Reading", "Rule", "Vocabulary"]
+__all__ = ["Attribute", "Field", "Layout", "LookAlike", "Model", "Reading", "Rule", "Vocabulary"]

@@ -17,12 +17,17 @@ from onefold.model.data import Model
 FORMAT = 1
 LARGEST = 1 << 29  # bytes of JSON, far above a model of 100M records
 TABLES = {"frequencies", "vocabularies"}  # long, so kept out of the file that people read
+WITH_TABLES = {"fields": "{}", "attributes": "attribute {}"}  # and what a member's tables are called
 READY_MADE = ("people",)
 
 
 def save(model: Model, path: Path) -> None:
-    settings = model.model_dump(mode="json", exclude={"fields": {"__all__": TABLES}})
-    tables = {field.name: field.model_dump(mode="json", include=TABLES) for field in model.fields}
+    settings = model.model_dump(mode="json", exclude={key: {"__all__": TABLES} for key in WITH_TABLES})
+    tables = {
+        label.format(field.name): field.model_dump(mode="json", include=TABLES)
+        for key, label in WITH_TABLES.items()
+        for field in getattr(model, key)
+    }
     with zipfile.ZipFile(path, "w") as bundle:
         for name, text in (
             ("model", json.dumps({"format": FORMAT, **settings}, indent=1)),
@@ -36,12 +41,14 @@ def _unknown_names(model: Model) -> set[str]:
     readings = [reading for layout in model.layouts for reading in layout.readings]
     fields = {field.name for field in model.fields}
     parts = [part.partition(":") for rule in model.rules for part in rule.parts]
+    attributes = {attribute.name for attribute in model.attributes}
+    named = [model.never_match, *model.must_match, *(each.parts + each.needs for each in model.attributes)]
     return (
-        ({field.kind for field in model.fields} | {reading.kind for reading in readings}) - KINDS.keys()
+        {each.kind for each in (*model.fields, *model.attributes)}.union(r.kind for r in readings) - KINDS.keys()
         | {comparison for field in model.fields for comparison in field.weights} - COMPARISONS.keys()
         | {key for _, _, key in parts if key} - KEYS.keys()
-        | {*(name for name, _, _ in parts), *model.never_match, *(name for rule in model.must_match for name in rule)}
-        - fields
+        | {name for name, _, _ in parts} - (attributes or fields)
+        | {name for names in named for name in names} - fields
     ).union(*map(_unknown_names, model.entities.values()))
 
 
@@ -57,9 +64,9 @@ def load(path: str | Path) -> Model:
             if settings.pop("format") > FORMAT:
                 raise OnefoldError(f"{path} was made by a newer onefold. Upgrade onefold to use it.")
             tables = json.loads(bundle.read("tables.json"))
-        model = Model.model_validate(
-            {**settings, "fields": [field | tables[field["name"]] for field in settings["fields"]]}
-        )
+        for key in WITH_TABLES.keys() & settings.keys():
+            settings[key] = [field | tables[WITH_TABLES[key].format(field["name"])] for field in settings[key]]
+        model = Model.model_validate(settings)
     except OSError as error:
         raise OnefoldError(f"Cannot read the model {path}: {error.strerror}.") from error
     except ValidationError as error:

@@ -1,5 +1,7 @@
 """The model. Weights and priors are in bits: each one doubles the odds of a match."""
 
+from pydantic import Field as Limits
+
 from onefold.model.base import Bits, Cap, Frequency, Frozen, Names, Share
 from onefold.model.golden import Golden
 from onefold.model.methods import Cluster, Method, Shared, Tfidf
@@ -47,6 +49,13 @@ class Field(Frozen):
     vocabularies: dict[str, Vocabulary] = {}
 
 
+class Attribute(Field):
+    """One whole value, such as a full name, for the methods that do not weigh its parts."""
+
+    parts: Names  # fields
+    needs: tuple[str, ...] = ()  # fields without which a record has no value
+
+
 class Rule(Frozen):
     """Records are compared if they agree on all the parts, each `field` or `field:key`."""
 
@@ -75,6 +84,8 @@ class Model(Frozen):
     never_match: tuple[str, ...] = ()  # entities that differ in any of these fields stay apart
     method: Method = "probabilistic"
     cluster: Cluster = "entity"
+    attributes: tuple[Attribute, ...] = ()
+    min_shared: int | None = Limits(default=None, ge=1)
     shared: Shared = Shared()
     tfidf: Tfidf = Tfidf()
     prepare: Preparation = Preparation()

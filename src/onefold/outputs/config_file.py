@@ -1,9 +1,12 @@
 """A model as a commented config file, for users to edit."""
 
+from typing import get_args
+
 import tomli_w
 
 from onefold.fields import KINDS
 from onefold.model import Field, Layout, Model
+from onefold.model.methods import Cluster, Method
 
 HEADER = """\
 # What onefold detected. Change what is wrong and delete the rest: whatever this file leaves out is detected again.
@@ -70,6 +73,8 @@ def config_text(model: Model) -> str:
     lines = [
         HEADER,
         "",
+        f"# {_pair('method', model.method)}  # {' or '.join(get_args(Method))}",
+        f"# {_pair('cluster', model.cluster)}  # {' or '.join(get_args(Cluster))}",
         f"# {_pair('threshold', model.threshold)}  # link above this probability",
         f"# {_pair('prior', model.prior)}  # bits for any two records, before their fields add their weights",
         '# must_match = [["field"], ["field", "field"]]  # agreeing on all the fields of one list is a match',

@@ -9,11 +9,14 @@ import polars as pl
 from onefold.engines.local import Prepared, Resolution
 from onefold.fields import part_name
 from onefold.fields.spelling import is_blank
-from onefold.model import Layout
+from onefold.methods.attributes import values_needed
+from onefold.methods.shared import SharedValues
+from onefold.model import Layout, Model
 from onefold.outputs.frames import source_lists
 from onefold.outputs.words import count, short
 
 MOST_SOURCES, MOST_NAMES = 8, 25
+SNOWBALL = 200  # different records in one entity
 
 
 def _some(items: list[str], most: int = MOST_NAMES) -> str:
@@ -24,16 +27,30 @@ def _wrapped(label: str, text: str) -> str:
     return textwrap.fill(short(text, 4000), 110, initial_indent=f"  {label:<12}", subsequent_indent=" " * 14)
 
 
+def _matched(model: Model) -> set[str]:
+    """The fields that are evidence."""
+    if model.method == "probabilistic":
+        return {field.name for field in model.fields}
+    lists = [model.never_match, *model.must_match, *(each.parts + each.needs for each in model.attributes)]
+    return {name for names in lists for name in names}
+
+
 def uses(prepared: Prepared | Resolution, layout: Layout) -> dict[str, str | None]:
     """The field that each column of a source fills, or None if it is no evidence."""
     fields: dict[str, str | None] = dict.fromkeys(layout.columns)
+    matched = _matched(prepared.model)
     for reading in reversed(layout.readings):
         name = part_name(reading.field, "full_name", "surname") if reading.kind == "full_name" else reading.field
-        if name in prepared.fields:
+        if name in matched:
             fields |= {
                 column: reading.field for column in reading.columns if reading.kind != "record" or not fields[column]
             }
     return fields
+
+
+def left_out(model: Model, layout: Layout, column: str) -> str:
+    """Why a column is no evidence."""
+    return layout.left_out.get(column, "nothing to compare" if model.method == "probabilistic" else "not chosen")
 
 
 def placeholders(prepared: Prepared | Resolution, source: int) -> dict[str, dict[str, int]]:
@@ -69,7 +86,7 @@ def describe_sources(prepared: Prepared) -> str:
             if field
         ]
         unused = [
-            f"{name} ({layout.left_out.get(name, 'nothing to compare')})"
+            f"{name} ({left_out(prepared.model, layout, name)})"
             for name, field in used.items()
             if not field and name != layout.id
         ]
@@ -83,6 +100,8 @@ def describe_sources(prepared: Prepared) -> str:
             for label, items in (("matching", taken), ("left out", unused), ("as missing", fillers))
             if items and len(table)
         ]
+        if aside := int(prepared.aside[prepared.records.starts[at] : prepared.records.starts[at + 1]].sum()):
+            lines.append(_wrapped("set aside", f"{count(aside, 'record')} with too many empty cells"))
     if len(prepared.records.tables) > MOST_SOURCES:
         lines.append(f"and {count(len(prepared.records.tables) - MOST_SOURCES, 'more source')}")
     return "\n".join(lines)
@@ -93,10 +112,53 @@ def overlap(found: Resolution) -> Counter[str]:
     return Counter(dict(source_lists(found).alias("names").value_counts().sort("names").iter_rows()))
 
 
+def rule(found: Resolution) -> str | None:
+    """The matching as one sentence, for the methods that can be put so."""
+    model = found.model
+    if model.method == "probabilistic" or not model.attributes:
+        return None
+    if model.method == "tfidf":
+        names = " and ".join(attribute.name for attribute in model.attributes)
+        ways = {"cosine": f"at least {model.threshold:g} alike", "nearest": "each other's nearest"}
+        return f"records match if they are {' or '.join(ways[way] for way in model.tfidf.ways)} in {names}"
+    shared, names = model.shared, ""
+    for name in (attribute.name for attribute in model.attributes):
+        notes = [f"counts {shared.weights[name]:g}"] if name in shared.weights else []
+        notes += [f"from {shared.fuzzy[name]:g} alike"] if name in shared.fuzzy else []
+        names += ", " * bool(names) + name + f" ({', '.join(notes)})" * bool(notes)
+    limit = f"; no two records more than {count(shared.max_path, 'link')} apart" if shared.max_path else ""
+    return f"entities merge if they reach {goal(model)} among {names}{limit}"
+
+
+def goal(model: Model) -> str:
+    """What two entities must reach under `shared`."""
+    needed, measure = values_needed(model), model.shared.measure
+    score = f"a {'score' if measure == 'count' else measure + ' score'} of {model.threshold:g}"
+    bars = [count(needed, "shared value")] * bool(needed) + [score] * bool(model.threshold)
+    return " and ".join(bars) or "1 shared value"
+
+
+def hubs(found: Resolution) -> list[str]:
+    """The values that so many records hold that they join no one."""
+    rows = found.scorer.hubs.rows() if isinstance(found.scorer, SharedValues) else []
+    return [f"{attribute} {value[:30]!r} x{records:,}" for attribute, value, records in rows]
+
+
 def warning(found: Resolution) -> str | None:
     """Said when the result should not be taken on trust."""
     if len(found.records) > 1 and not found.model.fields:
         return "No column can tell these records apart or together, so none were linked. See `onefold profile`."
+    if isinstance(found.scorer, SharedValues) and found.model.attributes:
+        if found.scorer.bar.weight > found.scorer.bar.full_weight:
+            return (
+                f"--min-shared is {values_needed(found.model)}, more than one value of each attribute adds up to. "
+                "Lower it, or list more columns with --match-on."
+            )
+        if (largest := int(np.bincount(found.linked.entities, minlength=1).max())) > SNOWBALL:
+            return (
+                f"One entity has {largest:,} different records. If common values have chained strangers together, "
+                "raise --min-shared, list fewer columns with --match-on, or set shared.max_path."
+            )
     if found.model.weak:
         return (
             "These columns say too little for a reliable match: even identical records may be different entities. "
@@ -116,6 +178,12 @@ def describe_result(found: Resolution) -> str:
     lines.append(
         _wrapped("merged", f"{into}; the largest has {merged.max():,}" if len(merged) else "no duplicates found")
     )
+    if sentence := rule(found):
+        lines.append(_wrapped("rule", sentence))
+    if isinstance(found.scorer, SharedValues) and (merges := found.scorer.rounds[found.linked.links["turn"] > 0]).any():
+        lines.append(_wrapped("rounds", f"{merges.max():,}"))
+    if ignored := hubs(found):
+        lines.append(_wrapped("hubs", f"{_some(ignored, MOST_SOURCES)}; these join no one"))
     if len(found.records.tables) > 1:
         shared = [
             f"{times:,} {'in ' + names.replace('; ', ' + ') if '; ' in names else 'only in ' + names}"

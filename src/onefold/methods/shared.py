@@ -1,0 +1,118 @@
+"""Link entities that share enough values, pool their values, and repeat until nothing more links."""
+
+from typing import get_args
+
+import numpy as np
+import polars as pl
+
+from onefold.config import Config
+from onefold.fields import KINDS
+from onefold.fit.overrides import override
+from onefold.kernels import sharing
+from onefold.kernels.jit import Array
+from onefold.kernels.linking import LINK
+from onefold.match.derive import pack
+from onefold.match.doubts import MOST_DOUBTS, for_review, kept_apart, open_questions
+from onefold.match.entities import Entities, inside, odds_of
+from onefold.match.link import Answers, Linked
+from onefold.match.nodes import Nodes
+from onefold.match.records import Records
+from onefold.methods import attributes
+from onefold.methods.grouping import Grouper, as_links, best_first, settled_links
+from onefold.methods.scorer import Scorer
+from onefold.methods.spellings import with_gram_counts
+from onefold.methods.ties import HUBS, UNIT, Held, as_graph, held_values, total_weights
+from onefold.model import Model
+from onefold.model.methods import Measure
+from onefold.notices import progress
+
+
+class SharedValues(Scorer):
+    closure: Linked  # before any regrouping
+    rounds: Array  # of each link; 0 for one that a rule or a decision settled
+
+    def __init__(self, records: Records, nodes: Nodes, model: Model, answers: Answers, fit: Config | None) -> None:
+        progress("Tying records to values", len(records))
+        self.columns = attributes.columns(model, nodes.columns)
+        if fit:
+            model = override(model, fit)
+            model = with_gram_counts(model, self.columns, model.shared.fuzzy)
+        self.model, self._nodes, self._answers = model, nodes, answers
+        self.held = held_values(model, self.columns, nodes)
+        self.bar = sharing.Bar(
+            measure=get_args(Measure).index(model.shared.measure),
+            weight=max(attributes.values_needed(model) * UNIT, 1),
+            score=float(model.threshold),
+            full_weight=max(sum(own.weight for own in self.held), 1),
+        )
+
+    @property
+    def hubs(self) -> pl.DataFrame:
+        """The values that join no one (`attribute`, `value`, `records`), the most widely held first."""
+        hubs = pl.concat([pl.DataFrame(schema=HUBS), *(own.hubs for own in self.held)])
+        return hubs.sort("records", "attribute", "value", descending=[True, False, False])
+
+    def link(self) -> Linked:
+        count, fuzzy = len(self._nodes), sorted(self.model.shared.fuzzy)
+        progress("Linking", len(self._nodes.of_record))
+        graph, grouper = as_graph(self.held, fuzzy, count), Grouper(self._nodes, self.model, self._answers)
+        scratch = sharing.Scratch(
+            tallies=np.zeros(count, sharing.TALLY),
+            best=np.zeros((count, len(fuzzy)), np.int32),
+            met=np.empty((count, 3), np.int32),
+            seen=np.zeros(len(graph.slots), bool),
+        )
+        room, leads = np.empty(count + (1 << 16), LINK), np.empty(count, np.int32)
+
+        def links_of(entities: Array, round_: int) -> Array:
+            found = []
+            while len(entities):
+                done, written, pairs = sharing.look_up(graph, grouper.parent, scratch, self.bar, entities, round_, room)
+                found.append(room[:written].copy())
+                entities, self.compared = entities[done:], self.compared + pairs
+            return best_first(found[0] if len(found) == 1 else np.concatenate(found))
+
+        by_round = [settled_links(self._nodes, self.model, self._answers)]
+        sharing.inherit(graph, grouper.parent, scratch, grouper.join(by_round[0]), 1, leads)
+        scratch.tallies["changed"] = 1
+        changed = np.flatnonzero(grouper.parent == np.arange(count)).astype(np.int32)
+        while len(changed):
+            by_round.append(links_of(changed, len(by_round)))
+            absorbed = grouper.join(by_round[-1])
+            if self.model.shared.max_path:  # A path runs from record to record, so no values are pooled.
+                break
+            changed = leads[: sharing.inherit(graph, grouper.parent, scratch, absorbed, len(by_round), leads)]
+        self.rounds = np.arange(len(by_round), dtype=np.int32).repeat([len(links) for links in by_round])
+        self.closure = grouper.linked(np.concatenate(by_round, dtype=LINK, casting="no"))
+        return self.closure
+
+    def identical(self, repeated: Array) -> tuple[Array, Array]:
+        weights, places = np.unique(total_weights(self.held, len(self._nodes))[repeated], return_inverse=True)
+        scores = [sharing.score_of(self.bar, own, own, own) if own else 0.0 for own in weights.tolist()]
+        enough = np.array([sharing.clears(self.bar, *each) for each in zip(weights, scores, strict=True)], bool)
+        return (odds_of(np.array(scores)) * enough)[places], enough[places]
+
+    def doubts(self, linked: Linked, found: Entities) -> pl.DataFrame:
+        nodes = self._nodes
+        pooled = linked.links[(self.rounds > 1) & (linked.links["turn"] > 0) & inside(linked)]
+        pooled = pooled[np.argsort(pooled["odds"], kind="stable")]
+        identifying = [own for own in self.held if KINDS[own.attribute.kind].own]
+        identifying.sort(key=lambda own: -KINDS[own.attribute.kind].agrees)
+        tables = [
+            *kept_apart(nodes, linked, self._answers),
+            for_review(nodes, pooled, pooled["odds"], True, "linked only by pooled values"),
+            *(self._short_of_a_link(own, linked) for own in identifying),
+        ]
+        table = pl.concat([table.head(MOST_DOUBTS) for table in tables])
+        ends = np.sort([found.of_record[table[end].to_numpy()] for end in ("left", "right")], axis=0)
+        return table.filter(table["linked"] | pl.Series(pack(*ends)).is_first_distinct()).head(MOST_DOUBTS)
+
+    def _short_of_a_link(self, own: Held, linked: Linked) -> pl.DataFrame:
+        """Entities that stayed apart although they share a value that should be one's own."""
+        by_value = np.sort(pack(own.column.codes, own.nodes))
+        values, holders = by_value >> 32, by_value.astype(np.int32)
+        beside = (values[1:] == values[:-1]) & (np.diff(linked.entities[holders]) != 0)
+        pairs = np.sort(pack(holders[:-1][beside], holders[1:][beside]))
+        links = as_links(pairs, odds_of(np.full(len(pairs), own.weight / self.bar.full_weight)))
+        links = open_questions(self._nodes, Linked(linked.entities, links), self._answers)
+        return for_review(self._nodes, links, links["odds"], False, f"same {own.attribute.name}, but too little else")
