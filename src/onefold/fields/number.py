@@ -43,7 +43,7 @@ def _number(values: pl.Series, style: str | None) -> Parts:
 
 
 def _is_number(clues: Clues) -> int:
-    numeric = clues.share(r"^[-+(]?([a-z]{1,3}|\W{1,2})? ?-?\d[\d.,' ]*(:\d\d|m \d+)? ?([a-z]{1,4}|\W)?$")
+    numeric = clues.share(r"^[-+(]?([a-z]{1,3}|\W{1,2})? ?-?\d[\d.,' ]*(:\d\d|m \d+|e[-+]?\d+)? ?([a-z]{1,4}|\W)?$")
     if numeric >= 0.6 and clues.says(AMOUNT):
         return BY_HEADER
     return FALLBACK if numeric >= 0.7 else NO
