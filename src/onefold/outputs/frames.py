@@ -79,7 +79,7 @@ def source_lists(found: Resolution) -> pl.Series:
 
 def _outcomes(found: Resolution) -> Outcomes:
     electorate = Electorate(found.entities.of_record, found.nodes.records)
-    return survivors(found.model, found.records, found.fields, electorate, getattr(found, "functions", {}))
+    return survivors(found.model, found.records, found.fields, electorate, found.functions)
 
 
 def master(found: Resolution, entity_ids: pl.Series) -> pl.DataFrame:
