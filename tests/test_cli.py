@@ -14,7 +14,7 @@ from typer.main import get_command
 
 import onefold
 from onefold import cli
-from onefold.options import Matching
+from onefold.options import Resolving
 
 DOCS = Path(__file__).parent.parent / "docs"
 PEOPLE = """id,name,dob,email
@@ -125,4 +125,11 @@ def test_every_command_and_option_is_in_the_manual() -> None:
 
 def test_every_python_name_and_option_is_in_the_manual() -> None:
     manual = (DOCS / "python.md").read_text("utf-8")
-    assert [name for name in (*onefold.__all__, *Matching.__annotations__) if name not in manual] == []
+    assert [name for name in (*onefold.__all__, *Resolving.__annotations__) if name not in manual] == []
+
+
+def test_lineage_is_written_when_asked_for(tmp_path: Path) -> None:
+    (tmp_path / "crm.csv").write_text("id,name\n7,Odile Marsh\n")
+    done = python("-m", "onefold", "resolve", str(tmp_path / "crm.csv"), "--out", str(tmp_path / "out"), "--lineage")
+    assert "lineage.csv" in done.stdout
+    assert ",name,Odile Marsh,crm,7," in (tmp_path / "out/lineage.csv").read_text()

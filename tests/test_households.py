@@ -110,6 +110,15 @@ def test_explain_from_the_folder_beside_a_column_of_the_same_name(tmp_path: Path
         result.explain(1, entity="houshold")
 
 
+def test_a_postcode_that_many_share_is_reported_and_can_be_let_in(tmp_path: Path) -> None:
+    homes = [(f"{n}", f"{n // 2 + 1} Alder Road", "40211" if n < 3000 else "73301") for n in range(3002)]
+    people = pl.DataFrame(homes, schema=["id", "street", "postcode"], orient="row")
+    config = f'method = "shared"\nmin_shared = 9\n{HOUSEHOLD}'
+    assert "For household: Too many records hold 1 value, such as postcode" in run(tmp_path, config, people).warning
+    result = run(tmp_path, config + "shared.max_holders.postcode = 10_000", people)
+    assert result.masters["household"]["entities"].to_list() == [2] * 1501
+
+
 def test_no_records(tmp_path: Path) -> None:
     assert run(tmp_path, sources=PEOPLE.clear(), out=tmp_path / "out").masters["household"].is_empty()
 

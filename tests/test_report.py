@@ -11,8 +11,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onefold import config, sources
+from onefold import config, sample, sources
 from onefold.engines import local
+from onefold.match.entities import as_probability
 from onefold.outputs import report
 from onefold.outputs.report import examples, figures, rendering
 
@@ -92,6 +93,28 @@ def test_the_page_says_what_was_found(found):
         f"{found.compared} of 15 possible pairs",
     ):
         assert expected in text
+
+
+@pytest.mark.parametrize(
+    ("method", "rule"), [("shared", "entities merge if they reach 2 shared values"), ("tfidf", "at least 0.55 alike")]
+)
+def test_a_stated_rule_is_shown_in_place_of_weights_and_estimates(method, rule):
+    found = resolved(str(sample.path()), method=method)
+    html = report.page(found, found.entities.ids)
+    assert rule in html and "It is not a probability." in html
+    for fragment in (html, report.card(found, found.entities.ids)):
+        assert "Estimate" not in fragment and "doubles the odds" not in fragment
+    scores = figures.scores(found)
+    assert scores.pairs == len(found.linked.links) == sum(map(sum, scores.bins))
+    assert scores.bins[-1].together == (as_probability(found.linked.links["odds"]).round(4) >= 0.95).sum()
+
+
+def test_hubs_are_listed():
+    people = pl.DataFrame({"email": ["desk@inn.example"] * 3 + ["odile@inn.example"] * 2, "note": list("abcde")})
+    found = resolved(people, method="shared", min_shared=1, match_on=["email"], shared={"max_holders": {"email": 2}})
+    assert re.search(
+        "Values that join no one.*email &#39;desk@inn.example&#39; x3", report.page(found, found.entities.ids), re.S
+    )
 
 
 def test_only_real_differences_are_marked(found):

@@ -90,8 +90,7 @@ class Result:
     @property
     def warning(self) -> str | None:
         """Why the result should not be taken on trust, if it should not."""
-        further = ((name, summary.warning(each.found)) for name, each in self._groupings.items())
-        warnings = [summary.warning(self._found), *(f"For {name}: {said}" for name, said in further if said)]
+        warnings = [summary.warning(self._found), *(each.warning for each in self._groupings.values())]
         return "\n".join(filter(None, warnings)) or None
 
     def explain(self, a: str | int, b: str | int | None = None, *, entity: str | None = None) -> Explanation:

@@ -15,8 +15,8 @@ from onefold.groupings.anchors import choose_anchors, read_by
 from onefold.kernels.jit import Array
 from onefold.match.entities import Entities
 from onefold.model.golden import Golden
-from onefold.outputs import frames
-from onefold.outputs.words import count
+from onefold.outputs import frames, summary
+from onefold.outputs.words import count, short
 from onefold.previous import Previous
 
 
@@ -51,6 +51,17 @@ class Grouping:
         pairs = pl.DataFrame({"group": self.groups.of_record, "entity": self.main.entities.of_record}).unique()
         return np.bincount(pairs["group"].to_numpy(), minlength=len(self.groups))
 
+    @property
+    def warning(self) -> str | None:
+        said = summary.warning(self.found)
+        # A busy postcode is a hub, and would leave everyone who lives there alone without a word.
+        if not said and (hubs := summary.hubs(self.found)):
+            said = (
+                f"Too many records hold {count(len(hubs), 'value')}, such as {short(hubs[0])}, for it to count. "
+                f"Raise its limit under [entities.{self.name}.shared.max_holders]."
+            )
+        return said and f"For {self.name}: {said}"
+
     def master(self) -> pl.DataFrame:
         """Of the users' columns, it has those matched on and the rest of their address. The others are a member's."""
         # Without golden rules of its own, it follows those of the main run.
@@ -83,8 +94,8 @@ class Grouping:
         verdict = f"{name(records[0])} is in the {self.name} {first}"
         for record, other in zip(records[1:], others, strict=True):
             verdict += f", and so is {name(record)}" if other == first else f", and {name(record)} is in {other}"
-        summary = "\n".join([f"{verdict}.", *notes, f"As matched for {self.name}: {told.summary}"])
-        return replace(told, summary=summary, linked=others == [first] if others else told.linked or bool(notes))
+        text = "\n".join([f"{verdict}.", *notes, f"As matched for {self.name}: {told.summary}"])
+        return replace(told, summary=text, linked=others == [first] if others else told.linked or bool(notes))
 
     def __str__(self) -> str:
         members = self.members

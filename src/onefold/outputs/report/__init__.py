@@ -6,6 +6,7 @@ import polars as pl
 
 from onefold.engines.local import Resolution
 from onefold.groupings import Grouping
+from onefold.outputs import summary
 from onefold.outputs.profile import profile_source
 from onefold.outputs.report import examples, figures, model_words
 from onefold.outputs.report.map import lay_out
@@ -33,6 +34,7 @@ def page(
         map=lay_out(tally) if tally else None,
         sources=[profile_source(found, at) for at in range(min(len(found.records.tables), MOST_SOURCES))],
         evidence=model_words.evidence(found.model),
+        hubs=summary.hubs(found),
         look_alikes=model_words.look_alikes(found.model),
         rules=model_words.rules(found.model, found.rule_pairs),
         cap=max((rule.cap for rule in found.model.rules), default=0),

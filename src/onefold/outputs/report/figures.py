@@ -10,14 +10,16 @@ from onefold.engines.local import Resolution
 from onefold.kernels.jit import Array, in_slices
 from onefold.kernels.linking import RULED
 from onefold.match.doubts import Estimate
-from onefold.match.entities import inside
-from onefold.match.link import FAINTEST, as_odds
+from onefold.match.entities import as_probability, inside
+from onefold.match.link import FAINTEST, Linked, as_odds
+from onefold.model.methods import Method
 from onefold.outputs import summary
 from onefold.outputs.words import short
 
 _BAND_STARTS = (1, 2, 3, 4, 5, 6, 11, 21, 101, 1001)
 # The score axis is in powers of ten of the odds, which spreads out the scores near 100%.
 _LOWEST, _HIGHEST, _BINS_PER_POWER = -3, 4, 4
+_EVEN_BINS = 20
 _TICKS = (0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999, 0.9999)
 
 
@@ -28,6 +30,8 @@ class Headline(NamedTuple):
     merged: int  # entities of several records
     doubts: int
     compared: int
+    method: Method
+    rule: str | None  # the matching as one sentence
     threshold: float
     estimate: Estimate
     warning: str | None
@@ -55,6 +59,8 @@ def headline(found: Resolution, sizes: Array) -> Headline:
         merged=int(np.count_nonzero(sizes > 1)),
         doubts=len(found.doubts),
         compared=found.compared,
+        method=found.model.method,
+        rule=summary.rule(found),
         threshold=found.model.threshold,
         estimate=found.estimate,
         warning=summary.warning(found),
@@ -82,7 +88,27 @@ def size_bands(sizes: Array) -> list[tuple[str, int]]:
 
 
 def scores(found: Resolution) -> Scores:
-    """The pairs that scored well enough to be tried. The first and last bins take all that lie beyond them."""
+    """The pairs that scored well enough to be tried."""
+    return _probabilities(found) if found.model.method == "probabilistic" else _similarities(found)
+
+
+def _similarities(found: Resolution) -> Scores:
+    """On an even scale from 0 to 1."""
+    odds = found.linked.links["odds"]
+    bins = np.minimum(as_probability(odds).round(4) * _EVEN_BINS, _EVEN_BINS - 1).astype(int)
+    pairs = _together_and_apart(bins, found.linked, _EVEN_BINS)
+    ticks = [(step / 5, f"{step * 20}%") for step in range(6)]
+    return Scores([Bin(*row) for row in pairs.tolist()], ticks, found.model.threshold, int(pairs.sum()))
+
+
+def _together_and_apart(bins: Array, linked: Linked, count: int) -> Array:
+    """For each bin, given the bin of each link. What a rule or a person has settled has no score."""
+    cells = bins * 2 + ~inside(linked)
+    return np.bincount(cells[linked.links["odds"] < RULED], minlength=2 * count).reshape(count, 2)
+
+
+def _probabilities(found: Resolution) -> Scores:
+    """The first and last bins take all that lie beyond them."""
     bar = max(as_odds(found.model.threshold), 10.0**_LOWEST)
     low = max(math.floor(math.log10(min(bar, 1) * FAINTEST)), _LOWEST)
     count = (_HIGHEST - low) * _BINS_PER_POWER + 1
@@ -93,8 +119,7 @@ def scores(found: Resolution) -> Scores:
     def tally(part: slice) -> Array:
         some = replace(found.linked, links=found.linked.links[part])
         odds = np.maximum(some.links["odds"], 1e-30)
-        cells = place(np.log10(odds)).astype(np.int8) * 2 + ~inside(some)
-        return np.bincount(cells[odds < RULED], minlength=2 * count).reshape(count, 2)
+        return _together_and_apart(place(np.log10(odds)).astype(np.int8), some, count)
 
     pairs = np.sum(in_slices(tally, len(found.linked.links)), axis=0)
     ticks = {f"{100 * tick:g}%": math.log10(as_odds(tick)) for tick in _TICKS}

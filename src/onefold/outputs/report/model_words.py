@@ -54,6 +54,8 @@ class LookAlike(NamedTuple):
 
 def evidence(model: Model) -> list[Evidence]:
     """Each way in which a field is compared. The fields that can say most for a match come first."""
+    if model.method != "probabilistic":
+        return []
     fields = sorted(model.fields, key=lambda f: -sum(max(own.values(), default=0) for own in f.weights.values()))
     return [
         Evidence(_spoken(field.name), _COMPARISONS.get(name, name) * (len(field.weights) > 1), _weights(name, weights))
