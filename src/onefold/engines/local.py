@@ -105,12 +105,16 @@ def prepare(sources: Sequence[Source], config: Config, model: Model | None = Non
     preparation.check(model, records)
     golden.check(model, records, config.functions)
 
+    to_clean = layouts
+    if method != "probabilistic":
+        model = model if fitted else attributes.with_attributes(model, records, config)
+        to_clean = [attributes.worth_cleaning(layout, model, config) for layout in layouts]
     progress("Standardising", len(records))
-    columns, kinds = standardise(tables, layouts, model.prepare)
+    columns, kinds = standardise(tables, to_clean, model.prepare)
     if not fitted and method == "probabilistic":
         model = model.but(fields=choose_fields(columns, kinds, records, people, config))
     elif not fitted:
-        model = attributes.chosen(model, columns, kinds, records, config)
+        model = attributes.with_fields(model, columns, kinds, records, config)
     fields, aside = for_model(columns, model.fields, len(records)), preparation.set_aside(records, model.prepare)
     for start, end, layout in zip(records.starts, records.starts[1:], layouts, strict=False):
         if fitted and model.fields and not aside[start:end].all():

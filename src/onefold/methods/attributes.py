@@ -20,6 +20,7 @@ from onefold.model.methods import Method
 
 NAME_PARTS = ("given_name", "middle_name", "surname", "suffix")
 NAMING = ("full_name", "organisation", "title")
+ALWAYS_CLEANED = (*NAME_PARTS, *NAMING, "city", "postcode", "region")  # to find placeholders by, and for the map
 WHOLE_ADDRESS = "whole_address"
 
 
@@ -58,7 +59,7 @@ def _attribute(reading: Reading, kinds: dict[str, str], apart: bool) -> Attribut
         halves = beside("given_name", "surname")
         in_halves = all(half in kinds for half in halves)
         if reading.kind == "full_name" or beside("full_name")[0] in kinds or (in_halves and not apart):
-            return made(*beside("name"), "full_name", beside(*NAME_PARTS), halves * in_halves)
+            return made(beside("name")[0], "full_name", beside(*NAME_PARTS), halves * in_halves)
         # Cleaning moves the 'Ann' of 'Mary Ann' and the 'Jr' of 'Smith Jr' to fields of their own.
         rest = {"given_name": beside("middle_name"), "surname": beside("suffix")}.get(reading.kind, ())
         own = (reading.field,)
@@ -92,28 +93,37 @@ def _check_listed(listed: Sequence[str], layouts: Sequence[Layout]) -> None:
             raise OnefoldError(f"--match-on: {name!r} is the record id, which is never evidence. Name another --id.")
 
 
-def chosen(model: Model, cleaned: Fields, kinds: dict[str, str], records: Records, config: Config) -> Model:
-    """A new model with its fields and attributes."""
+def with_attributes(model: Model, records: Records, config: Config) -> Model:
+    """What a new model is to match on."""
     _check_listed(config.match_on or (), records.layouts)
-    # Every field is kept: one that no two records share today still counts for Jaccard, and for later records.
-    keeping = config.model_copy(update={"fields": dict.fromkeys(cleaned, FieldConfig()) | config.fields})
-    fields = tuple(field.but(weights={}) for field in choose_fields(cleaned, kinds, records, model.people, keeping))
-
     readings = sorted({r for layout in records.layouts for r in layout.readings}, key=lambda r: (r.field, r.kind))
-    read_as, apart = {reading.field: reading.kind for reading in readings}, _column_by_column(model.method, config)
-    by_name = {}
-    for attribute in filter(None, (_attribute(reading, read_as, apart) for reading in readings)):
-        parts = tuple(part for part in attribute.parts if part in cleaned)
-        if parts and cleaned.keys() >= set(attribute.needs):
-            by_name[attribute.name] = attribute.but(parts=parts)
-    found = list(by_name.values())
+    kinds, apart = {reading.field: reading.kind for reading in readings}, _column_by_column(model.method, config)
+    filled = filter(None, (_attribute(reading, kinds, apart) for reading in readings))
+    found = list({attribute.name: attribute for attribute in filled}.values())
     if config.match_on is None:
         found = _safe(found, with_method_settings(model, config))
         if not found and len(records) > 1:
             wanted = "a name or an address" if model.method == "tfidf" else "a value that is safe to match on"
             headers = sorted({name for layout in records.layouts for name in layout.columns if name != layout.id})
             raise OnefoldError(f"No column was taken for {wanted}. List some with --match-on. {choices(headers)}")
-    return model.but(fields=fields, attributes=tuple(sorted(found, key=lambda attribute: attribute.name)))
+    return model.but(attributes=tuple(sorted(found, key=lambda attribute: attribute.name)))
+
+
+def worth_cleaning(layout: Layout, model: Model, config: Config) -> Layout:
+    """Without the readings that nothing will use. A rule may need any field."""
+    if config.fields or config.must_match or config.never_match or model.must_match or model.never_match:
+        return layout
+    wanted = {name for attribute in model.attributes for name in attribute.parts + attribute.needs}
+    return layout.but(readings=tuple(r for r in layout.readings if r.field in wanted or r.kind in ALWAYS_CLEANED))
+
+
+def with_fields(model: Model, cleaned: Fields, kinds: dict[str, str], records: Records, config: Config) -> Model:
+    """Every field is kept: one that no two records share today still counts for Jaccard, and for later records."""
+    keeping = config.model_copy(update={"fields": dict.fromkeys(cleaned, FieldConfig()) | config.fields})
+    fields = tuple(field.but(weights={}) for field in choose_fields(cleaned, kinds, records, model.people, keeping))
+    trimmed = (each.but(parts=tuple(part for part in each.parts if part in cleaned)) for each in model.attributes)
+    attributes = tuple(each for each in trimmed if each.parts and cleaned.keys() >= set(each.needs))
+    return model.but(fields=fields, attributes=attributes)
 
 
 def _column(attribute: Attribute, fields: Fields) -> Column:

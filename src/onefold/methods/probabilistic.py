@@ -11,6 +11,7 @@ from onefold.match.derive import candidates, pack
 from onefold.match.doubts import Estimate, doubts, estimate
 from onefold.match.entities import Entities
 from onefold.match.link import Answers, Linked, as_odds, link
+from onefold.match.nicknames import with_nicknames
 from onefold.match.nodes import Nodes
 from onefold.match.records import Records
 from onefold.methods.scorer import Scorer
@@ -22,7 +23,7 @@ class Probabilistic(Scorer):
     def __init__(self, records: Records, nodes: Nodes, model: Model, answers: Answers, fit: Config | None) -> None:
         progress("Bucketing", len(records))
         model = learn.with_counts(model, nodes) if fit else model
-        tags = Tagger(nodes, model.fields)
+        tags = Tagger(nodes, model.fields, with_nicknames(model.prepare))
         model = learn.with_rules(model, nodes, tags, fit) if fit else model
         pairs, self.rule_pairs = candidates(nodes, tags, model.rules)
         comparer = Comparer.of(nodes, tags, model)
