@@ -81,7 +81,7 @@ sys.argv[1:] = "rdf resolve {JOB}".split()
 onefold.cli.main()
 """)
     assert "--edge-type" in done.stdout
-    assert done.stderr == 'onefold: RDF needs more packages. Install them with: pip install "onefold[rdf]"\n'
+    assert done.stderr == 'onefold: RDF needs more packages. Install them with: pip install ".[rdf]"\n'
 
 
 def test_the_manual_has_every_option_and_property() -> None:

@@ -134,7 +134,7 @@ def _psycopg() -> Any:
     try:
         import psycopg
     except ImportError:
-        raise OnefoldError('PostgreSQL needs a driver. Install it with: pip install "onefold[postgres]"') from None
+        raise OnefoldError('PostgreSQL needs a driver. Install it with: pip install ".[postgres]"') from None
     return psycopg
 
 

@@ -4,12 +4,14 @@ import io
 import logging
 import sys
 
+from onefold.cli import process
 from onefold.cli.commands import app
 from onefold.errors import OnefoldError
 from onefold.notices import log
 
 
 def main() -> None:
+    process.tune()
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -22,4 +22,4 @@ def __getattr__(name: str) -> Any:
     except ModuleNotFoundError as error:
         if error.name not in ("httpx", "javaproperties", "pyoxigraph"):
             raise
-        raise OnefoldError('RDF needs more packages. Install them with: pip install "onefold[rdf]"') from None
+        raise OnefoldError('RDF needs more packages. Install them with: pip install ".[rdf]"') from None
