@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import math
 import tempfile
 import zlib
 from pathlib import Path
@@ -12,6 +13,7 @@ from faker.providers.address.en_US import Provider as Places
 from make_people import COLUMNS, Population, Record
 
 import onefold
+from onefold.fields import KINDS
 from onefold.model import Field, Model
 
 TARGET = Path(onefold.__file__).parent / "data" / "people.json"
@@ -82,7 +84,11 @@ class FullPopulation(Population):
 
 def flat(field: Field) -> Field:
     """Which values are common or meaningless differs from file to file, so the model keeps none."""
-    return Field(name=field.name, kind=field.kind, group=field.group, weights=field.weights)
+    weights = field.weights
+    if field.kind == "given_name":
+        # The generator mangles given names more than life does, and a ready model must not take twins for one person.
+        weights = {"name": weights["name"] | {"different": round(math.log2(KINDS[field.kind].differs), 2)}}
+    return Field(name=field.name, kind=field.kind, group=field.group, weights=weights)
 
 
 def fit(records: int, seed: int) -> Model:

@@ -170,5 +170,5 @@ def test_passwords_reach_no_message_or_log(postgres, caplog, form):
 
 def test_a_missing_driver_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    with pytest.raises(OnefoldError, match=r"onefold\[postgres\]"):
+    with pytest.raises(OnefoldError, match=r"\.\[postgres\]"):
         read("postgresql://127.0.0.1/crm?table=people")

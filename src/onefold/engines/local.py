@@ -7,14 +7,15 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from onefold import golden
+from onefold import golden, plugins
 from onefold.config import Config
 from onefold.fit import reuse
 from onefold.fit.fields import choose_fields
 from onefold.fit.layouts import plan
-from onefold.fit.overrides import check_method, default_threshold, override
+from onefold.fit.overrides import check_functions, check_method, default_threshold, override
 from onefold.kernels.jit import Array
 from onefold.match import preparation
+from onefold.match.custom import Veto
 from onefold.match.derive import pack
 from onefold.match.doubts import Estimate
 from onefold.match.entities import Entities, entities
@@ -54,6 +55,7 @@ class Resolution:
     nodes: Nodes
     scorer: Scorer
     answers: Answers  # as pairs of nodes
+    refused: Array  # pairs of nodes that the user's `may_merge` keeps apart
     linked: Linked
     entities: Entities
     functions: Functions
@@ -120,7 +122,7 @@ def prepare(sources: Sequence[Source], config: Config, model: Model | None = Non
         if fitted and model.fields and not aside[start:end].all():
             reuse.check_fills(model, layout, any((field.codes[start:end] >= 0).any() for field in fields.values()))
     model = model.but(layouts=tuple(layouts))
-    override(model, config)  # to refuse a mistake in the config before the long steps
+    check_functions(override(model, config), config)  # to refuse mistakes before the long steps
     return Prepared(records, fields, model, fitted, aside)
 
 
@@ -138,10 +140,18 @@ def resolve(prepared: Prepared, config: Config, answers: Answers = NO_ANSWERS) -
     nodes = collapse(records, prepared.fields, alone)
     answers = _between_nodes(answers, nodes)
 
-    if prepared.fitted:
-        scorer = method(records, nodes, override(model, config), answers, None)
-    else:
-        scorer = method(records, nodes, model, answers, config)
-    linked = regrouped(scorer.link(), nodes, scorer.model, answers)
+    def run(model: Model, answers: Answers, fit: Config | None) -> tuple[Scorer, Linked]:
+        scorer = method(records, nodes, model, answers, config.functions, fit)
+        return scorer, regrouped(scorer.link(), nodes, scorer.model, answers)
+
+    scorer, linked = run(override(model, config), answers, None) if prepared.fitted else run(model, answers, config)
+    refused = NO_ANSWERS.pairs
+    if scorer.model.may_merge:
+        veto = Veto(records, nodes, plugins.find(scorer.model.may_merge, config.functions, "may_merge"))
+        while len(fresh := np.setdiff1d(veto.refusals(linked), refused)):
+            refused = np.append(refused, fresh)
+            scorer, linked = run(scorer.model, answers.and_apart(refused), None)
     found = entities(nodes, linked, records.identities, scorer.identical)
-    return Resolution(records, prepared.fields, scorer.model, nodes, scorer, answers, linked, found, config.functions)
+    return Resolution(
+        records, prepared.fields, scorer.model, nodes, scorer, answers, refused, linked, found, config.functions
+    )

@@ -112,6 +112,12 @@ class Judge(ABC):
         return None
 
     def _by_rule(self, x: int, y: int) -> Verdict | None:
+        entities = self._found.linked.entities
+        refused = np.sort(entities[np.column_stack(unpack(self._found.refused))])
+        if (refused == np.sort(entities[[x, y]])).all(axis=1).any():
+            return Verdict(
+                "rule", f"The function {self._found.model.may_merge} (may_merge) keeps their entities apart."
+            )
         for name in self._found.model.never_match:
             ours, theirs = (set(self._nodes.columns[name].codes[self.members(n)].tolist()) - {-1} for n in (x, y))
             if ours and theirs and ours != theirs:

@@ -93,6 +93,7 @@ def choose_fields(
             placeholders=counts.placeholders(kind, column, names)
             if stated.placeholders is None
             else _stated_placeholders(kind, stated.placeholders),
+            function=stated.function,
             weights={comparison: {} for comparison in comparisons},
         )
 

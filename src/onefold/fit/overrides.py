@@ -2,6 +2,7 @@
 
 from typing import TypeVar
 
+from onefold import plugins
 from onefold.config import Config, FieldConfig, check_choice
 from onefold.errors import OnefoldError
 from onefold.fields import KINDS
@@ -91,6 +92,7 @@ def override(model: Model, config: Config) -> Model:
         "fields": tuple(_reweighed(field, config.fields.get(field.name, FieldConfig())) for field in model.fields),
         "rules": stated_rules(model, config),
         "prior": config.prior,
+        "may_merge": config.may_merge,
         "cluster": config.cluster,
         "threshold": config.threshold,
         "look_alikes": None if config.look_alikes else (),
@@ -98,3 +100,14 @@ def override(model: Model, config: Config) -> Model:
         "never_match": tuple(config.never_match) or None,
     }
     return model.but(**{name: value for name, value in stated.items() if value is not None})
+
+
+def check_functions(model: Model, config: Config) -> None:
+    """Refuse a function that was not given, or that this model would never call."""
+    named = {f"fields.{field.name}.function": field.function for field in model.fields}
+    for name, field in config.fields.items():
+        if field.function and named.get(f"fields.{name}.function") != field.function:
+            raise OnefoldError(f"fields.{name}.function applies only when the probabilistic method learns a new model.")
+    for key, function in {**named, "may_merge": model.may_merge}.items():
+        if function:
+            plugins.find(function, config.functions, key)

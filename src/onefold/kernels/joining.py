@@ -1,7 +1,7 @@
 """Join entities along links that need no further scoring."""
 
 from onefold.kernels.jit import Array, kernel, wide
-from onefold.kernels.linking import DECIDED, Forest, _barred, _join, _marked_apart, root_of
+from onefold.kernels.linking import DECIDED, Forest, barred, marked_apart, root_of, unite
 
 
 @kernel
@@ -15,10 +15,10 @@ def join(forest: Forest, links: Array, turn: int, absorbed: Array) -> int:
         link["whole"], link["reach"], link["turn"] = link["odds"], float(forest.size[a]) * forest.size[b], 0
         if a == b:
             continue
-        if _barred(forest, a, b) or (link["odds"] < DECIDED and _marked_apart(forest.marks, a, b)):
+        if barred(forest, a, b) or (link["odds"] < DECIDED and marked_apart(forest.marks, a, b)):
             link["whole"] = 0
             continue
-        _join(forest, a, b)
+        unite(forest, a, b)
         absorbed[count] = b
         count += 1
         link["turn"] = turn + count

@@ -117,7 +117,7 @@ def _pool(scorer: Scorer, forest: Forest, scratch: Scratch, a: int, b: int) -> N
 
 
 @helper
-def _marked_apart(marks: Array, a: int, b: int) -> bool:
+def marked_apart(marks: Array, a: int, b: int) -> bool:
     apart = False
     for rule in range(marks.shape[1]):
         apart |= marks[a, rule] != marks[b, rule] and min(marks[a, rule], marks[b, rule]) >= 0
@@ -125,7 +125,7 @@ def _marked_apart(marks: Array, a: int, b: int) -> bool:
 
 
 @helper
-def _barred(forest: Forest, a: int, b: int) -> bool:
+def barred(forest: Forest, a: int, b: int) -> bool:
     if not (forest.bound[a] and forest.bound[b]):
         return False
     member = a
@@ -158,7 +158,7 @@ def _entity_odds(scorer: Scorer, forest: Forest, scratch: Scratch, a: int, b: in
 
 
 @helper
-def _join(forest: Forest, a: int, b: int) -> None:
+def unite(forest: Forest, a: int, b: int) -> None:
     """Merge entity b into a, the smaller node, keeping the smallest members at the front."""
     following = forest.following
     tail, x, y = a, wide(following[a]), b
@@ -185,7 +185,7 @@ def _offer(scorer: Scorer, forest: Forest, scratch: Scratch, link: Any, bar: flo
     if x == y:
         return False
     a, b, odds = min(x, y), max(x, y), float(link["odds"])
-    if _barred(forest, a, b) or (odds < DECIDED and _marked_apart(forest.marks, a, b)):
+    if barred(forest, a, b) or (odds < DECIDED and marked_apart(forest.marks, a, b)):
         odds = 0.0
     elif link["unrivalled"] > OUTBID and (
         forest.size[a] + forest.size[b] > 2 or forest.spellings[a] + forest.spellings[b] > 3
@@ -193,7 +193,7 @@ def _offer(scorer: Scorer, forest: Forest, scratch: Scratch, link: Any, bar: flo
         odds = min(_entity_odds(scorer, forest, scratch, a, b), SUREST) * link["unrivalled"]
     link["whole"], link["reach"] = odds, float(forest.size[a]) * forest.size[b]
     if odds > bar:
-        _join(forest, a, b)
+        unite(forest, a, b)
     return odds > bar
 
 

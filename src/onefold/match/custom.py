@@ -12,7 +12,7 @@ from onefold.fields.comparisons import Tags
 from onefold.kernels.jit import Array
 from onefold.kernels.linking import DECIDED
 from onefold.match.derive import pack, unpack
-from onefold.match.link import Answers, Linked
+from onefold.match.link import Linked
 from onefold.match.nodes import Nodes
 from onefold.match.records import Records
 
@@ -34,49 +34,34 @@ def similarities(column: Column, pairs: Array, compare: Callable[[str, str], Any
     return Tags(counts, (second - first)[known].astype(np.uint32), np.array(answers, np.float32)[known])
 
 
-def link_with_vetoes(
-    link: Callable[[Answers], Linked],
-    answers: Answers,
-    records: Records,
-    nodes: Nodes,
-    may_merge: Callable[[list[Record], list[Record]], Any],
-) -> tuple[Linked, Array]:
-    """Link again with each refused merge as a cannot-link, until none is refused. Also gives those pairs."""
-    ends = np.cumsum(nodes.copies)
+class Veto:
+    """Asks a user's function about each merge, once."""
 
-    @cache
-    def record(place: int) -> Record:
-        source = records.sources[place]
+    def __init__(self, records: Records, nodes: Nodes, may_merge: Callable[[list[Record], list[Record]], Any]) -> None:
+        self._records, self._nodes, self._ends = records, nodes, np.cumsum(nodes.copies)
+        self._allows = cache(lambda a, b: bool(may_merge(self._members(a), self._members(b))))
+
+    def refusals(self, linked: Linked) -> Array:
+        """Replay each entity's merges, and give the pair of nodes that proposed the first to be refused."""
+        merges = linked.links[linked.links["turn"] > 0]
+        merges = merges[np.argsort(merges["turn"], kind="stable")]
+        parts: dict[int, tuple[int, ...]] = {}
+        refused: dict[int, int] = {}
+        for left, right, odds in merges[["left", "right", "odds"]].tolist():
+            entity, a, b = int(linked.entities[left]), parts.get(left, (left,)), parts.get(right, (right,))
+            if entity in refused:
+                continue
+            if odds >= DECIDED or self._allows(*sorted((a, b))):
+                parts |= dict.fromkeys(a + b, tuple(sorted(a + b)))
+            else:
+                refused[entity] = min(left, right) << 32 | max(left, right)
+        return np.array(list(refused.values()), np.int64)
+
+    def _members(self, nodes: tuple[int, ...]) -> list[Record]:
+        spans = (slice(self._ends[node] - self._nodes.copies[node], self._ends[node]) for node in nodes)
+        return [self._record(place) for span in spans for place in self._nodes.records[span].tolist()]
+
+    def _record(self, place: int) -> Record:
+        records, source = self._records, self._records.sources[place]
         cells = records.tables[source].frame.row(place - int(records.starts[source]), named=True)
         return {**cells, "source": records.tables[source].name, "record_id": records.ids[place]}
-
-    @cache
-    def allowed(*entities: tuple[int, ...]) -> bool:
-        places = [
-            [p for n in own for p in nodes.records[ends[n] - nodes.copies[n] : ends[n]].tolist()] for own in entities
-        ]
-        return bool(may_merge(*([record(place) for place in own] for own in places)))
-
-    refused = np.empty(0, np.int64)
-    while True:
-        linked = link(Answers(np.append(answers.pairs, refused), np.append(answers.same, np.zeros(len(refused), bool))))
-        fresh = np.setdiff1d(_first_refusals(linked, allowed), refused)
-        if not len(fresh):
-            return linked, refused
-        refused = np.append(refused, fresh)
-
-
-def _first_refusals(linked: Linked, allowed: Callable[..., bool]) -> Array:
-    """Replay each entity's merges up to the first that is refused."""
-    merges = linked.links[linked.links["turn"] > 0]
-    members: dict[int, tuple[int, ...]] = {}
-    refusals: dict[int, int] = {}
-    for left, right, odds in merges[np.argsort(merges["turn"], kind="stable")][["left", "right", "odds"]].tolist():
-        entity, a, b = int(linked.entities[left]), members.get(left, (left,)), members.get(right, (right,))
-        if entity in refusals or a == b:
-            continue
-        if odds >= DECIDED or allowed(*sorted((a, b))):
-            members |= dict.fromkeys(a + b, tuple(sorted(a + b)))
-        else:
-            refusals[entity] = min(left, right) << 32 | max(left, right)
-    return np.array(list(refusals.values()), np.int64)

@@ -27,6 +27,9 @@ class Answers(NamedTuple):
     pairs: Array
     same: Array
 
+    def and_apart(self, pairs: Array) -> "Answers":
+        return Answers(np.append(self.pairs, pairs), np.append(self.same, np.zeros(len(pairs), bool)))
+
 
 @dataclass(frozen=True)
 class Linked:
@@ -38,7 +41,7 @@ def as_odds(probability: float) -> float:
     return probability / (1 - probability) if probability < 1 else linking.SUREST
 
 
-def _ruled(nodes: Nodes, fields: Sequence[str]) -> Array:
+def ruled_pairs(nodes: Nodes, fields: Sequence[str]) -> Array:
     """Pairs that chain together the nodes that agree on all of some fields. Each also meets itself."""
     columns = {name: nodes.columns[name] for name in fields}
     members = np.flatnonzero(np.logical_and.reduce([column.codes >= 0 for column in columns.values()]))
@@ -52,7 +55,7 @@ def _links(nodes: Nodes, model: Model, pairs: Array, odds: Array, answers: Answe
     """The links to try, and the span of each connected group of them."""
     contested = contest(nodes.sides, pairs, odds)
     settled = [(answers.pairs[answers.same], linking.DECIDED)]
-    settled += [(_ruled(nodes, fields), linking.RULED) for fields in model.must_match]
+    settled += [(ruled_pairs(nodes, fields), linking.RULED) for fields in model.must_match]
     links = np.zeros(len(pairs) + sum(len(own) for own, _ in settled), linking.LINK)
     links["left"], links["right"] = left, right = unpack(np.concatenate([pairs, *(own for own, _ in settled)]))
     links["odds"] = np.concatenate([contested, *(np.full(len(own), sure, np.float32) for own, sure in settled)])
@@ -71,7 +74,7 @@ def link(nodes: Nodes, comparer: Comparer, model: Model, pairs: Array, odds: Arr
     bar = as_odds(model.threshold)
     worth_trying = odds > min(bar, 1) * FAINTEST
     links, spans = _links(nodes, model, pairs[worth_trying], odds[worth_trying], answers)
-    forest = _forest(nodes, answers.pairs[~answers.same], model.never_match)
+    forest = new_forest(nodes, answers.pairs[~answers.same], model.never_match)
     width = len(comparer.slots)
 
     def merge(some: slice) -> None:
@@ -91,7 +94,7 @@ def link(nodes: Nodes, comparer: Comparer, model: Model, pairs: Array, odds: Arr
     return Linked(forest.parent, links)
 
 
-def _forest(nodes: Nodes, different: Array, never_match: Sequence[str]) -> linking.Forest:
+def new_forest(nodes: Nodes, different: Array, never_match: Sequence[str]) -> linking.Forest:
     left, right = unpack(different)
     bound = nodes.sides >= 0
     bound[left] = bound[right] = True

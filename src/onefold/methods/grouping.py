@@ -9,7 +9,7 @@ from onefold.kernels import joining, linking
 from onefold.kernels.jit import Array
 from onefold.match.derive import unpack
 from onefold.match.entities import as_probability
-from onefold.match.link import Answers, Linked, _forest, _ruled, as_odds
+from onefold.match.link import Answers, Linked, as_odds, new_forest, ruled_pairs
 from onefold.match.nodes import Nodes
 from onefold.model import Model
 
@@ -33,7 +33,7 @@ def best_first(links: Array) -> Array:
 
 
 def settled_links(nodes: Nodes, model: Model, answers: Answers) -> Array:
-    ruled = (as_links(_ruled(nodes, fields), linking.RULED) for fields in model.must_match)
+    ruled = (as_links(ruled_pairs(nodes, fields), linking.RULED) for fields in model.must_match)
     return np.concatenate([as_links(answers.pairs[answers.same], linking.DECIDED), *ruled])
 
 
@@ -41,7 +41,7 @@ class Grouper:
     """Entities as links join them. Those that a decision, a rule or a duplicate-free source parts never merge."""
 
     def __init__(self, nodes: Nodes, model: Model, answers: Answers) -> None:
-        self._forest = _forest(nodes, answers.pairs[~answers.same], model.never_match)
+        self._forest = new_forest(nodes, answers.pairs[~answers.same], model.never_match)
         self._merges = 0
         self.parent = self._forest.parent
 

@@ -2,11 +2,13 @@
 
 import polars as pl
 
+from onefold import plugins
 from onefold.config import Config
 from onefold.fit import learn
 from onefold.fit.overrides import override
 from onefold.kernels.jit import Array
 from onefold.match.compare import Comparer, Tagger
+from onefold.match.custom import similarities
 from onefold.match.derive import candidates, pack
 from onefold.match.doubts import Estimate, doubts, estimate
 from onefold.match.entities import Entities
@@ -17,15 +19,23 @@ from onefold.match.records import Records
 from onefold.methods.scorer import Scorer
 from onefold.model import Model
 from onefold.notices import progress
+from onefold.plugins import Functions
 
 
 class Probabilistic(Scorer):
-    def __init__(self, records: Records, nodes: Nodes, model: Model, answers: Answers, fit: Config | None) -> None:
+    def __init__(
+        self, records: Records, nodes: Nodes, model: Model, answers: Answers, functions: Functions, fit: Config | None
+    ) -> None:
         progress("Bucketing", len(records))
         model = learn.with_counts(model, nodes) if fit else model
         tags = Tagger(nodes, model.fields, with_nicknames(model.prepare))
         model = learn.with_rules(model, nodes, tags, fit) if fit else model
         pairs, self.rule_pairs = candidates(nodes, tags, model.rules)
+        for field in model.fields:
+            if field.function:
+                key = f"fields.{field.name}.function"
+                compare = plugins.find(field.function, functions, key)
+                tags.give(field.name, "function", similarities(nodes.columns[field.name], pairs, compare, key))
         comparer = Comparer.of(nodes, tags, model)
         if fit:
             progress("Learning weights", len(records))

@@ -12,6 +12,7 @@ from onefold.match.link import Answers, Linked
 from onefold.match.nodes import Nodes
 from onefold.match.records import Records
 from onefold.model import Model
+from onefold.plugins import Functions
 
 
 class Scorer(Protocol):
@@ -21,7 +22,9 @@ class Scorer(Protocol):
     compared: int = 0  # pairs
     rule_pairs: tuple[int, ...] = ()  # from each bucket rule; a pair may come from several
 
-    def __init__(self, records: Records, nodes: Nodes, model: Model, answers: Answers, fit: Config | None) -> None:
+    def __init__(
+        self, records: Records, nodes: Nodes, model: Model, answers: Answers, functions: Functions, fit: Config | None
+    ) -> None:
         """Complete a new model by the config `fit`, or without one take the model as it is."""
 
     def link(self) -> Linked:

@@ -25,13 +25,16 @@ from onefold.methods.ties import HUBS, UNIT, Held, as_graph, held_values, total_
 from onefold.model import Model
 from onefold.model.methods import Measure
 from onefold.notices import progress
+from onefold.plugins import Functions
 
 
 class SharedValues(Scorer):
     closure: Linked  # before any regrouping
     rounds: Array  # of each link; 0 for one that a rule or a decision settled
 
-    def __init__(self, records: Records, nodes: Nodes, model: Model, answers: Answers, fit: Config | None) -> None:
+    def __init__(
+        self, records: Records, nodes: Nodes, model: Model, answers: Answers, functions: Functions, fit: Config | None
+    ) -> None:
         progress("Tying records to values", len(records))
         self.columns = attributes.columns(model, nodes.columns)
         if fit:

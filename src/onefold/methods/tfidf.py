@@ -23,6 +23,7 @@ from onefold.methods.scorer import Scorer
 from onefold.methods.spellings import Spellings, with_gram_counts
 from onefold.model import Model
 from onefold.notices import progress
+from onefold.plugins import Functions
 
 COSINE, NEAREST = 1, 2  # bits that say which ways found a pair
 WAYS = (None, "cosine", "nearest", "cosine+nearest")
@@ -37,7 +38,9 @@ class Tfidf(Scorer):
     nearest: Array  # attribute x pair: for how many of the two records the other is the best in its list
     ways: Array
 
-    def __init__(self, records: Records, nodes: Nodes, model: Model, answers: Answers, fit: Config | None) -> None:
+    def __init__(
+        self, records: Records, nodes: Nodes, model: Model, answers: Answers, functions: Functions, fit: Config | None
+    ) -> None:
         progress("Bucketing", len(records))
         self.columns = attributes.columns(model, nodes.columns)
         model = with_gram_counts(override(model, fit), self.columns, self.columns) if fit else model

@@ -41,6 +41,7 @@ class Field(Frozen):
     kind: str
     group: str
     placeholders: tuple[str, ...] = ()
+    function: str | None = None  # the name of a user's function that compares it
     weights: dict[str, dict[str, Bits]] = {}  # by comparison and level, for a value of typical frequency
     # Without a typical frequency, a weight is the same for every value.
     typical: Frequency | None = None
@@ -82,6 +83,7 @@ class Model(Frozen):
     weak: bool = False  # whether the fields say too little for a reliable match
     must_match: tuple[Names, ...] = ()  # records that agree on all the fields of one list are one entity
     never_match: tuple[str, ...] = ()  # entities that differ in any of these fields stay apart
+    may_merge: str | None = None  # the name of a user's function
     method: Method = "probabilistic"
     cluster: Cluster = "entity"
     attributes: tuple[Attribute, ...] = ()

@@ -9,6 +9,7 @@ import polars as pl
 from onefold.engines.local import Prepared, Resolution
 from onefold.fields import part_name
 from onefold.fields.spelling import is_blank
+from onefold.match.derive import pack
 from onefold.methods.attributes import values_needed
 from onefold.methods.shared import SharedValues
 from onefold.model import Layout, Model
@@ -64,7 +65,9 @@ def placeholders(prepared: Prepared | Resolution, source: int) -> dict[str, dict
             counts = np.bincount(column.codes[missing & (column.codes >= 0)], minlength=1)
             codes = np.flatnonzero(counts)
             cells = pl.DataFrame({"value": column.values.gather(codes), "count": counts[codes]})
-            cells = cells.filter((pl.col("count") > 1) | is_blank(cells["value"]))
+            cells = cells.filter(
+                (pl.col("count") > 1) | is_blank(cells["value"]), pl.col("value").str.strip_chars() != ""
+            )
             if len(cells):
                 found[name] = dict(cells.sort("count", "value", descending=[True, False]).head(5).iter_rows())
     return found
@@ -165,6 +168,14 @@ def warning(found: Resolution) -> str | None:
             f"Only links above {found.model.threshold:g} were made. "
             "Add a column such as a birth date, address or identifier."
         )
+    things = found.model.method == "probabilistic" and not found.model.people
+    if things and len(found.records.tables) > 1 and not all(layout.duplicate_free for layout in found.model.layouts):
+        held = np.unique(pack(found.entities.of_record, found.records.sources))
+        if within := len(found.records) - len(held):
+            return (
+                f"{count(within, 'record')} merged with another of the same source. If no source lists a thing twice, "
+                "add --duplicate-free: it tells similar things apart far better."
+            )
     if (found.estimate.precision or 1) < 0.8:
         return "Many links are doubtful. Check the review table, or raise --threshold to keep them apart."
     return None
