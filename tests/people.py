@@ -50,9 +50,11 @@ def crowd(records: int = 400, start: int = 0) -> pl.DataFrame:
 
 
 def strangers(records: int) -> pl.DataFrame:
-    """One record each of people who all have different surnames."""
+    """One record each of people who all have different surnames and homes."""
     once = _generated().unique("entity", keep="first", maintain_order=True)
     once = once.filter(pl.col("last_name").str.to_lowercase().is_first_distinct())
+    # A son with his father's name, typed the wrong way round, would slip through.
+    once = once.filter(pl.concat_str("postcode", pl.col("street").str.extract(r"\d+", 0)).is_first_distinct())
     return once.head(records).select("id", *COLUMNS)
 
 

@@ -59,7 +59,7 @@ def test_a_function_can_compare_a_field(tmp_path):
 
 def test_a_model_names_a_function_but_holds_no_code(tmp_path):
     first = resolve(tmp_path, PLATES, functions={"same_plate": same_plate}, out=tmp_path / "out")
-    with pytest.raises(OnefoldError, match="same_plate.*was not given"):
+    with pytest.raises(OnefoldError, match=r"same_plate.*was not given"):
         onefold.resolve({"cars": CARS}, model=tmp_path / "out/model.zip")
     again = onefold.resolve({"cars": CARS}, model=tmp_path / "out/model.zip", functions={"same_plate": same_plate})
     assert groups(again) == groups(first)

@@ -10,7 +10,7 @@ from onefold.fields.spelling import VOCABULARY, any_of, lower_ascii, replace_wor
 UNIT = rf"(?:\b{any_of(VOCABULARY['unit_words'])}\b\.?\s*#?|#)\s*([a-z]?\d[\w-]*|[a-z])\b"
 LETTERED_POSTCODE = r"[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d"
 ROAD = any_of([*VOCABULARY["roads"], *VOCABULARY["roads"].values(), "way"])
-STREET = r"address|addr|adresse|street|road|strasse|rue|direccion|domicilio|indirizzo|adres|straat"
+STREET = r"address|addr|adresse|street|road|strasse|rue|direccion|domicilio|indirizzo|adres|straat|d[ei]zhi"
 CITY = (
     "city|town|suburb|locality|village|municipality|birth ?place|place of birth"
     "|(wohn)?ort|stadt|ville|commune|ciudad|localidad|citta|comune|cidade|(woon)?plaats|miasto|gorod"

@@ -137,7 +137,8 @@ _ALL = (
         lv.CODE,
         _named(
             one_in_common=(lv.ALIAS, 0.2, 1),
-            typo=(lv.TYPO, 0.55, 5),
+            typo=(lv.TYPO, 0.48, 5),
+            last_digit_differs=(lv.RIVAL, 0.07, 2),
             part=(lv.PARTIAL, 0.15, 1),
             two_typos=(lv.SIMILAR, 0.1, 30),
         ),

@@ -8,7 +8,7 @@ from onefold.fields.spelling import as_set, blank_out, lower_ascii, where
 # Country calling codes are one digit, one of these pairs, or else three digits.
 COUNTRY_CODE = r"^\W*?(?:\+|00)\W*(?:1|7|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|[2-9]\d\d)"
 ONE_DIGIT_REPEATED = "|".join(f"{digit}+" for digit in range(10))
-PHONE = r"\w*phones?|tel\w*|mobile|mob|cell|fax|handy|msisdn|landline|contact (number|no)"
+PHONE = r"\w*phones?|tel\w*|mobile|mob|cell|fax|handy|msisdn|landline|contact (number|no)|shouji\w*|dianhua"
 
 
 def _phone(values: pl.Series) -> pl.Series:

@@ -10,7 +10,7 @@ from onefold.fields.spelling import VOCABULARY, lower_ascii
 
 Text = TypeVar("Text", pl.Series, pl.Expr)
 
-BIRTH = r"dob|birth\w*|born|bday|bdate|geburts\w*|naissance|nacimiento|nascita|rozhdeniya|yob"
+BIRTH = r"dob|birth\w*|born|bday|bdate|geburts\w*|naissance|nacimiento|nascita|rozhdeniya|yob|chusheng\w*|shengri"
 STYLES = ("day-first", "month-first")
 CENTURY_PIVOT = 30  # two-digit years below this are in the 2000s
 SPREADSHEET_EPOCH = datetime.date(1899, 12, 30)

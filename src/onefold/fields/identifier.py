@@ -3,15 +3,16 @@
 import polars as pl
 
 from onefold.fields.contact import ONE_DIGIT_REPEATED
-from onefold.fields.kind import BY_HEADER, FALLBACK, NO, Clues, Kind, single
+from onefold.fields.kind import BY_HEADER, FALLBACK, NO, Clues, Kind, share_of, single
 from onefold.fields.spelling import as_set, blank_out, lower_ascii
 
 # Issued by someone other than the system that exported the file, so never just a row key.
 ISSUED = (
     r"ssn|sin|nino|nhs|mrn|npi|passport|licen[cs]e|national|social|soc sec|tax|tin|ein|vat|iban|lei|duns|cpf|nric"
-    r"|isbn|issn|doi|ean|upc|gtin|barcode|vin|imei|mpn"
+    r"|isbn|issn|doi|ean|upc|gtin|barcode|vin|imei|mpn|sku"
+    r"|pan|aadhaa?r|dni|nie|nif|cif|rut|curp|rfc|bsn|pesel|abn|shenfenzheng\w*"
 )
-HEADER = rf"{ISSUED}|id|identifier|number|no|num|nr|code|ref|reference|account|acct|sku|serial|key|model ?no"
+HEADER = rf"{ISSUED}|id|identifier|number|no|num|nr|code|ref|reference|account|acct|serial|key|model ?no"
 
 
 def _identifier(values: pl.Series) -> pl.Series:
@@ -25,8 +26,10 @@ def _is_identifier(clues: Clues) -> int:
     coded = clues.share(r"^[a-z#]{0,8}[\s./-]?\d[\w./ -]{2,40}$|^[\w-]*\d[\w-]{3,}$")
     if clues.says(HEADER) and coded >= 0.6 and (clues.distinct > 0.3 or clues.says(ISSUED)):
         return BY_HEADER
-    long = clues.share(r"^[a-z-]*\d[a-z\d-]{5,}$|^\d+(\.\d+){3}$")
-    return FALLBACK if long >= 0.9 and clues.distinct > 0.5 else NO
+    long = share_of(
+        clues.sample.str.contains(r"^[a-z\d-]*\d[a-z\d-]*$|^\d+(\.\d+){3}$") & (clues.sample.str.len_bytes() > 5)
+    )
+    return FALLBACK if long >= 0.9 and clues.distinct > 0.4 else NO
 
 
 KINDS = (

@@ -25,13 +25,19 @@ SURNAME = (
     rf"(last|family|sur|l|maiden){NAME}|^last$|^family$|name last|^ln$"
     r"|nachname|familienname|^nom$|apellidos?|cognome|sobrenome|achternaam|efternamn|nazwisko|familiya"
 )
-PERSON = "person|patient|employee|contact|student|member|customer|client|donor|voter|applicant|holder|fio"
+PERSON = "person|patient|employee|contact|student|member|customer|client|donor|voter|applicant|holder|fio|xingming"
+FAMILY = "spouse|partner|husband|wife|mother|father|parent|guardian|kin|nok"
+OTHER_PEOPLE = (
+    f"{FAMILY}|emergency|doctor|physician|gp|manager|director|agent|referrer|rep|owner|salesperson|assigned"
+    "|attorney|lawyer"
+)
 
 
 @cache
 def formal_names() -> pl.DataFrame:
     """Each known given name beside every formal name that it can stand for, its own included."""
-    pairs = [(short, formal) for formal, shorts in nicknames.NickNamer().nickname_lookup.items() for short in shorts]
+    tables = nicknames.NickNamer().nickname_lookup, VOCABULARY["nicknames"]
+    pairs = [(short, formal) for table in tables for formal, shorts in table.items() for short in shorts]
     pairs += [(formal, formal) for _, formal in pairs]
     return pl.DataFrame(sorted(set(pairs)), schema=["name", "formal"], orient="row")
 
@@ -119,7 +125,7 @@ def _is_full(clues: Clues) -> int:
     known = share_of(_known(parts["given_name"].str.replace("^.$", "")) & people)
     if clues.words > 1.5 and known >= (0.2 if clues.says("name") else 0.4) and clues.share(r"[a-z]\s*[,;].*[,;]") < 0.1:
         return BY_HEADER if clues.says(f"name|surname|{PERSON}") else BY_VALUES
-    named = clues.says(f"full ?name|name full|^({PERSON})( name)?$") or (
+    named = clues.says(f"full ?name|name full|^({PERSON})( name)?$|({FAMILY})( s)? name") or (
         clues.says("^name$") and clues.personal and clues.words < 3.2
     )
     return BY_HEADER if named and share_of(people) > 0.8 else NO
@@ -182,7 +188,9 @@ GENDER = Kind(
     "gender",
     single("gender", _gender),
     lambda clues: verdict(
-        clues.says("gender|sex|sexe|sexo|geschlecht"), 1.0, share_of(clues.sample.is_in(["m", "f", "male", "female"]))
+        clues.says("gender|sex|sexe|sexo|geschlecht|xingbie"),
+        1.0,
+        share_of(clues.sample.is_in(["m", "f", "male", "female"])),
     ),
     comparisons=("equal",),
     keys=(),

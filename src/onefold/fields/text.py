@@ -31,6 +31,7 @@ def numbers_in(text: pl.Series) -> pl.Series:
 
 def _variants_in(text: pl.Series) -> pl.Series:
     """Colours and sizes: common words, which weigh little as text, and yet tell one product from the next."""
+    text = where(text, r"(?:size|[a-z]) [sml]$|size [sml] ", lambda sized: replace_words(sized, VOCABULARY["sizes"]))
     found = (" " + text + " ").str.extract_many([f" {word} " for word in VOCABULARY["variants"]], overlapping=True)
     return found.list.join("").str.replace_many(["  "], [" "]).str.strip_chars(" ")
 
@@ -47,13 +48,20 @@ def _title(values: pl.Series, style: str | None) -> Parts:
 
 
 def _is_title(clues: Clues) -> int:
-    if clues.share("[a-z]{2}") < 0.5 or clues.distinct < 0.1 or clues.words < 1.2:
+    if clues.share("[a-z]{2}") < 0.5 or (clues.distinct < 0.1 and clues.header != "name") or clues.words < 1.2:
         return NO
     return BY_HEADER if clues.says("title|product|item|headline|memo|titel|titre") else BY_VALUES * clues.says("name")
 
 
 def _is_list(clues: Clues) -> int:
     return BY_HEADER if clues.says("authors?|editors|artists|actors|cast|inventors|tags|keywords") else NO
+
+
+def _is_option(clues: Clues) -> int:
+    named = clues.says("size|colou?r|variant|capacity|flavou?r|edition|pack") and not clues.says(
+        "eye|hair|company|household"
+    )
+    return BY_HEADER if named and clues.words < 4 and not clues.personal else NO
 
 
 def _is_category(clues: Clues) -> int:
@@ -95,6 +103,13 @@ KINDS = (
         differs=0.03,
         chance=0.05,
     ),
-    Kind("variant", single("variant", lambda values: _variants_in(_text(values))), comparisons=("numbers",), keys=()),
+    Kind(
+        "variant",
+        single("variant", lambda values: replace_words(_text(values), VOCABULARY["sizes"])),
+        _is_option,
+        comparisons=("numbers",),
+        keys=(),
+        group="other",
+    ),
     Kind("codes", single("codes", _codes_in), agrees=0.6, chance=0.00001, strength=3),
 )

@@ -7,6 +7,7 @@ import polars as pl
 
 from onefold.fields import KINDS, address, date, number
 from onefold.fields.kind import BY_HEADER, share_of
+from onefold.fields.person import OTHER_PEOPLE
 from onefold.fields.spelling import words
 from onefold.fit.recognise import Guess
 from onefold.model import Reading
@@ -27,10 +28,6 @@ STANDARD = (
     "coordinates",
 )
 WORDY = ("title", "organisation", "list", "text")
-OTHER_PEOPLE = (
-    "spouse|partner|mother|father|parent|guardian|emergency|kin|doctor|physician|manager|director|agent|referrer|rep"
-    "|attorney|lawyer"
-)
 WORK = "employer|company|work|business|office"
 ADDRESS_USES = ("home", "residential", "current", "mailing", "billing", "shipping", "delivery", "previous", "old")
 DATE_PARTS = {"year": "year|yr|yyyy|yy|y", "month": "month|mon|mm|mo|m", "day": "day|dd|d"}
@@ -48,8 +45,16 @@ def are_people(sources: Sequence[Sequence[Guess]]) -> bool:
     """Whether the records are people, rather than things that mention people, as a book does its author."""
     guesses = [guess for own in sources for guess in own if not guess.left_out]
     things = [g for g in guesses if g.kind in ("title", "organisation") and g.filled > 0.5 and g.clues.distinct > 0.3]
-    names = [guess for guess in guesses if _is_own_name(guess) and (guess.sureness >= BY_HEADER or not things)]
+    names = [
+        g for g in guesses if g.kind in PERSON_NAMES and (not things or (_is_own_name(g) and g.sureness >= BY_HEADER))
+    ]
     naming = WORDY[:2] if any(guess.clues.personal for guess in guesses) else WORDY
+    if (
+        not names
+        and {guess.kind for guess in guesses} & {"street"}
+        and all(g.kind in (*ADDRESS, "coordinates") for g in guesses)
+    ):
+        return False
     if not any(guess.kind in naming and guess.filled > 0.3 for guess in guesses):
         return True  # nothing names a thing, and codes and contact details are weighed as they are for people
     return any(guess.filled >= (0.4 if things else 0.1) for guess in names)
@@ -132,16 +137,22 @@ def _is_someone_else(guess: Guess, guesses: list[Guess]) -> bool:
     def stem(other: Guess) -> list[str]:
         return [word for word in other.header.split() if len(word) > 1 and not word.isdigit()]
 
-    alike = [other for other in guesses if other.kind == guess.kind and not other.clues.says(OTHER_PEOPLE)]
-    own = min(alike, key=lambda other: (-round(other.filled, 1), len(other.header), other.header))
+    kinds = ("surname", "full_name") if guess.kind == "full_name" else (guess.kind,)
+    alike = [other for other in guesses if other.kind in kinds and not other.clues.says(OTHER_PEOPLE)] or [guess]
+    own = min(
+        alike, key=lambda other: (kinds.index(other.kind), -round(other.filled, 1), len(other.header), other.header)
+    )
     shared = words(own.sample).str.split(" ").list.set_intersection(words(guess.sample).str.split(" ")).drop_nulls()
     return stem(own) != stem(guess) and len(shared) > guess.sample.count() / 2 and share_of(shared.list.len() > 0) < 0.3
 
 
 def _owner(guess: Guess, guesses: list[Guess], people: bool) -> str:
     """A prefix for the field, when the value is not simply the record's own."""
-    if other := re.search(rf"\b({OTHER_PEOPLE})s?\b", guess.header):
-        return other[1] + "_"
+    other = re.search(rf"\b({OTHER_PEOPLE})s?\b", guess.header)
+    # In a list of owners or doctors, their columns are the record's own.
+    names = [name for name in guesses if name.kind in PERSON_NAMES]
+    if other and not (people and names and all(name.clues.says(other[0]) for name in names)):
+        return other[1].replace("nok", "kin") + "_"
     if guess.kind in PERSON_NAMES and _is_someone_else(guess, guesses):
         own_words = {
             word

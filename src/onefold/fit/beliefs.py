@@ -55,11 +55,17 @@ def _bits(slot: Slot, model: Model, curves: Curves) -> Array:
             bits[lv.FIRST_GRADE :] = (NAMED_BITS + 3 * span * (priors.GRADE - even)) * part
     elif comparison.name == "distance":
         # Branches of a chain share a name, so being far apart must outweigh it.
-        bits[lv.FIRST_GRADE :] = np.minimum(24 * (priors.GRADE - 0.6), kind.strength)
+        bits[lv.FIRST_GRADE :] = np.minimum(30 * (priors.GRADE - 0.65), kind.strength)
     elif comparison.name == "years":
         bits[lv.FIRST_GRADE :] = np.append(np.maximum(12 * (priors.GRADE[:-1] - 1), -5), 1)
     elif comparison.graded:
         bits[lv.FIRST_GRADE :] = kind.strength * (2 * priors.GRADE - 0.8)
+    elif kind.name == "identifier" or (kind.name == "unit" and not names):
+        bits[list(comparison.levels)] = NUMBER_BITS[lv.DIFFERS]
+        bits[[lv.EXACT, lv.ALIAS, lv.PARTIAL, lv.TYPO]] = 2 * kind.strength, 2 * kind.strength, -1, -5
+    elif kind.name == "street" and not names:
+        # The records are addresses, so the street is what names them.
+        bits[[lv.EXACT, lv.TYPO, lv.PARTIAL]] = NAMED_BITS + np.array([4, 2, 0])
     elif kind.name == "legal_form":
         bits[lv.DIFFERS] = -kind.strength
     elif comparison.name == "numbers":

@@ -1,12 +1,16 @@
 """Choose a model's fields from the standardised columns."""
 
+import re
+
 import polars as pl
 
 from onefold.columns import Column
 from onefold.config import Config, FieldConfig, check_choice
 from onefold.fields import KINDS, part_name
+from onefold.fields.identifier import ISSUED
+from onefold.fields.person import OTHER_PEOPLE
 from onefold.fit import counts
-from onefold.fit.arrange import ADDRESS_USES, OTHER_PEOPLE, PERSON_NAMES
+from onefold.fit.arrange import ADDRESS_USES, PERSON_NAMES
 from onefold.kernels.jit import Array, each
 from onefold.match.records import Records
 from onefold.match.standardise import Fields
@@ -36,14 +40,15 @@ def _group(name: str, kind: str, people: bool, wholes: dict[str, Reading], all_n
     return KINDS[kind].group or name
 
 
-def _can_tell(column: Column, kind: str, sides: Array) -> bool:
+def _can_tell(name: str, column: Column, kind: str, sides: Array) -> bool:
     """Whether two records that may match both have the field, and it is neither the same for all nor new for each."""
     held = sides[column.codes >= 0]
     if len(held) < 2 or (held[0] >= 0 and (held == held[0]).all()):
         return False
     if len(held) < TOO_FEW_TO_SAY:
         return True
-    if kind == "identifier":
+    # Two barcodes or passports tell records apart even if none repeats. Two customer numbers may be one customer's.
+    if kind == "identifier" and not re.search(rf"\b({ISSUED})\b", name.replace("_", " ")):
         return len(column.values) < len(held) or column.values.str.contains("|", literal=True).any()
     return len(column.values) > 1 or KINDS[kind].chance < 0.02
 
@@ -74,7 +79,7 @@ def choose_fields(
 
     def choose(name: str) -> Field | None:
         kind, column, stated = kinds[name], columns[name], config.fields.get(name, FieldConfig())
-        if name not in config.fields and not _can_tell(column, kind, records.sides):
+        if name not in config.fields and not _can_tell(name, column, kind, records.sides):
             return None
         for comparison in stated.compare or ():
             check_choice(

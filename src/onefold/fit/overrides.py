@@ -73,8 +73,21 @@ def with_method_settings(model: Model, config: Config) -> Model:
     return model.but(shared=shared, min_shared=config.min_shared or model.min_shared)
 
 
+def _with_field_names(model: Model, config: Config) -> Config:
+    """A rule may name a column in place of the field that it fills."""
+    names = {field.name: field.name for field in model.fields}
+    readings = [reading for layout in model.layouts for reading in layout.readings if reading.kind != "record"]
+    names = {
+        column: reading.field for reading in readings if reading.field in names for column in reading.columns
+    } | names
+    must = [[names.get(name, name) for name in rule] for rule in config.must_match]
+    return config.model_copy(
+        update={"must_match": must, "never_match": [names.get(name, name) for name in config.never_match]}
+    )
+
+
 def override(model: Model, config: Config) -> Model:
-    model = with_method_settings(model, config)
+    model, config = with_method_settings(model, config), _with_field_names(model, config)
     for table in ("weights", "fuzzy", "max_holders"):
         for name in getattr(model.shared, table):
             check_choice(f"shared.{table}", name, [attribute.name for attribute in model.attributes])

@@ -114,6 +114,8 @@ def _estimate(
         bits[lv.DIFFERS] = min(bits[lv.DIFFERS], 0)
         middle = [code for code in slot.comparison.levels if code not in (lv.EXACT, lv.DIFFERS, lv.VAGUE)]
         bits[middle] = bits[middle].clip(bits[lv.DIFFERS], max(bits[lv.EXACT] - 1, bits[lv.DIFFERS]))
+        if kind.name == "identifier":
+            bits[lv.RIVAL] = bits[lv.DIFFERS] / 2  # rare among strangers, but just what look-alikes have
         if kind.partner and kind.partner > kind.name:
             bits[lv.SWAPPED] = bits[lv.EXACT]  # a swap is one slip, and the partner pays for it
         field = field.but(typical=rounded(typical), rare=rounded(rare))
@@ -141,11 +143,12 @@ def _starting_look_alikes(model: Model, prior: float) -> tuple[LookAlike, ...]:
     sharing["twin"] = sharing.get("relative", {}) | sharing.get("twin", {})
     # Each needs something that its members surely share, and something else that tells them apart.
     groups_in_all = {field.group for field in model.fields}
-    households = (
-        bool({"address", "phone", "email"} & groups_in_all)
-        and len(groups_in_all) > 1
-        and any(f.kind in ("given_name", "surname") for f in model.fields)
-    )
+    homely = {group for group, chance in sharing.get("relative", {}).items() if chance > PERSONAL} - {
+        "surname",
+        "other",
+        "work",
+    }
+    households = bool(homely) and bool({"given_name", "surname"} & groups_in_all)
     possible = {
         "relative": households,
         "twin": households and {"birth", "given_name"} <= groups_in_all,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from onefold.fields import KINDS
+from onefold.fields.person import OTHER_PEOPLE
 from onefold.model import Layout, Reading
 
 # An address is chosen by its street; without one, by the next of these.
@@ -35,6 +36,9 @@ class MasterColumn:
 def _unit(reading: Reading) -> str | None:
     if KINDS[reading.kind].group == "address":
         return reading.field.rpartition("_")[0] + " address"
+    owner = reading.field.partition("_")[0]
+    if owner in OTHER_PEOPLE.split("|") and owner != reading.field:
+        return owner  # a next of kin's name and phone belong together
     whole_in_parts = len(reading.columns) > 1 and reading.kind in ("birth_date", "date")
     return reading.field if whole_in_parts else None
 

@@ -98,6 +98,8 @@ def _one_code(x: Array, y: Array) -> int:
         return EXACT
     if shortest >= 4 and max(common_start(x, y), common_end(x, y)) == shortest:
         return PARTIAL
+    if distance == 1 and len(x) == len(y) > 3 and common_start(x, y) == len(x) - 1 and is_digit(x[len(x) - 1]):
+        return RIVAL  # issued in turn, as to twins or to the sizes of one product
     if distance == 1 and shortest >= 3:
         return TYPO
     return SIMILAR if distance == 2 and shortest >= 6 else DIFFERS
@@ -146,6 +148,16 @@ def _date(x: Array, y: Array) -> int:
     return SIMILAR if distance == 2 else DIFFERS
 
 
+@helper
+def _is_another_road(x: Array, y: Array) -> bool:
+    """Whether two alike roads part at a number or a compass letter: 5th and 6th, N Main and S Main."""
+    at = common_start(x, y)
+    if len(x) != len(y) or at == len(x):
+        return False
+    alone = (at == 0 or x[at - 1] == SPACE) and (at + 1 == len(x) or (x[at + 1] == SPACE and y[at + 1] == SPACE))
+    return alone or (is_digit(x[at]) and is_digit(y[at]))
+
+
 @inline
 def _street(x: Array, y: Array) -> int:
     """Streets are the house number, if there is one, and then the words."""
@@ -154,6 +166,8 @@ def _street(x: Array, y: Array) -> int:
     same_number = equal(x[:x_split], y[:y_split])
     x_road, y_road = x[x_split:], y[y_split:]
     if edits(x_road, y_road) <= (2 if min(len(x_road), len(y_road)) > 6 else 1):
+        if _is_another_road(x_road, y_road):
+            return NEAR
         if same_number:
             return TYPO
         return PARTIAL if min(x_split, y_split) == 0 else NEAR
