@@ -258,7 +258,7 @@ def test_init_round_trips(run, sources, switched_on):
         ("threshold = ", ["onefold.toml", "line 1"]),
         ('id = "key"', ["id", "'key'", "first_name"]),
         ('match_on = ["surname"]', ["match", "'surname'", "last_name"]),
-        ('must_match = [["dob"]]', ["must_match", "'dob'", "birth_date"]),
+        ('must_match = [["born"]]', ["must_match", "'born'", "birth_date"]),
         ('never_match = ["sex"]', ["never_match", "'sex'", "gender"]),
         ('sources.cmr.id = "id"', ["sources", "'cmr'", "crm"]),
         ("sources.crm.skip = []", ["sources.crm.skip", "ignore"]),

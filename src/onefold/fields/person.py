@@ -125,7 +125,7 @@ def _is_full(clues: Clues) -> int:
     known = share_of(_known(parts["given_name"].str.replace("^.$", "")) & people)
     if clues.words > 1.5 and known >= (0.2 if clues.says("name") else 0.4) and clues.share(r"[a-z]\s*[,;].*[,;]") < 0.1:
         return BY_HEADER if clues.says(f"name|surname|{PERSON}") else BY_VALUES
-    named = clues.says(f"full ?name|name full|^({PERSON})( name)?$|({FAMILY})( s)? name") or (
+    named = clues.says(f"full ?name|name full|^({PERSON})( name)?$|({FAMILY})( s)? name|({FAMILY}|contact)$") or (
         clues.says("^name$") and clues.personal and clues.words < 3.2
     )
     return BY_HEADER if named and share_of(people) > 0.8 else NO

@@ -225,7 +225,7 @@ def fit_weights(model: Model, nodes: Nodes, comparer: Comparer, candidates: Arra
     nothing = np.zeros(len(levels))
     model = maximise(model.but(prior=prior, look_alikes=start), nothing, nothing, np.ones(len(random_levels)), True)
     some = np.arange(min(len(nodes), 1000), dtype=np.int32)
-    if len(some) > 1 and np.median(comparer.reweighed(model).odds(pack(some, some))) < ENOUGH_ODDS:
+    if len(some) > 1 and np.median(comparer.reweighed(model.but(look_alikes=())).odds(pack(some, some))) < ENOUGH_ODDS:
         # Learning would only drift towards calling every coincidence a match.
         return model.but(weak=True, threshold=CAUTIOUS_THRESHOLD)
     for _ in range(ROUNDS):
