@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from onefold.columns import as_bytes
+from onefold.columns import as_bytes, look_up
 from onefold.fields import KINDS, part_name
 from onefold.fields.comparisons import COMPARISONS, Comparison, Tags, name_tags
 from onefold.fields.keys import sounds
@@ -20,6 +20,7 @@ from onefold.match.derive import unpack
 from onefold.match.nodes import Nodes
 from onefold.model import Field, Model, Vocabulary
 
+HOPELESS = 2.0**-13
 RARE_TOKEN_COUNT = 3  # what a token that is not in the vocabulary is taken to occur in
 
 
@@ -149,6 +150,34 @@ class Comparer:
         weighed = Weighed(np.empty(levels.shape), np.empty((count, len(self.scorer.priors))), np.empty(count))
         scoring.weigh_pairs(self.scorer, levels, shares, *weighed)
         return weighed
+
+    def promising(self, pairs: Array) -> Array:
+        """Without the pairs that differ in both given name and birth date, if the weights leave those no hope.
+
+        Most bucketed pairs are relatives or neighbours, and two fields settle them in a third of the time.
+        """
+        telling = [at for at, slot in enumerate(self.slots) if slot.field.name in ("given_name", "birth_date")]
+        ratios = self.scorer.levels[telling, lv.DIFFERS]["ratio"]
+        if len(telling) != 2 or ratios.prod() > HOPELESS or not len(self.scorer.sharing):
+            return pairs
+        fields = self.scorer.fields[telling]
+        fields["partner"], fields["has_shares"] = -1, False
+        screen = self.scorer._replace(codes=np.ascontiguousarray(self.scorer.codes[:, telling]), fields=fields)
+        # An email or identifier in common is worth a full look whatever else differs.
+        own = [at for at, slot in enumerate(self.slots) if slot.field.kind in ("email", "identifier")]
+        own_codes = [self.scorer.codes[:, at].copy() for at in own]
+
+        def sift(span: slice) -> Array:
+            left, right = unpack(pairs[span])
+            levels = np.empty((len(left), 2), np.uint8)
+            scoring.compare_pairs(screen, left, right, levels, np.empty(levels.shape, np.float32))
+            kept = (levels[:, 0] != lv.DIFFERS) | (levels[:, 1] != lv.DIFFERS)
+            for codes in own_codes:
+                ours = look_up(codes, left)
+                kept |= (ours >= 0) & (ours == look_up(codes, right))
+            return pairs[span][kept]
+
+        return np.concatenate(in_slices(sift, len(pairs)))
 
     def odds(self, pairs: Array) -> Array:
         odds = np.empty(len(pairs), np.float32)

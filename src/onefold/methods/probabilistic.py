@@ -48,6 +48,7 @@ class Probabilistic(Scorer):
         pairs, records = self._pairs, len(self._nodes.of_record)
         del self._pairs  # A run does not keep those that came to nothing.
         progress(f"Comparing {len(pairs):,} pairs", records)
+        pairs = self.comparer.promising(pairs)
         odds = self.comparer.odds(pairs)
         progress("Linking", records)
         return link(self._nodes, self.comparer, self.model, pairs, odds, self._answers)
