@@ -1,12 +1,14 @@
 """The Python interface. Every command is one call here."""
 
 from collections.abc import Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Unpack
 
 from onefold import config as settings
 from onefold import groupings, plugins, sample
 from onefold import sources as readers
+from onefold.columns import hash_text
 from onefold.config import Config, check_choice
 from onefold.contents import Contents
 from onefold.decisions import Ledger
@@ -135,4 +137,6 @@ def _model(options: Preparing) -> Model | None:
 
 
 def _read(sources: Inputs, options: Reading) -> list[Source]:
-    return readers.read(sources, sheet=options.get("sheet"), encoding=options.get("encoding"))
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(hash_text, [])  # Numba's first call takes a third of a second, which can pass while Polars reads.
+        return readers.read(sources, sheet=options.get("sheet"), encoding=options.get("encoding"))

@@ -6,7 +6,7 @@ import gc
 import os
 import platform
 
-_MMAP_THRESHOLD = -3  # mallopt's name for it
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # mallopt's names for them
 
 
 def tune() -> None:
@@ -14,7 +14,9 @@ def tune() -> None:
     # Importing Numba makes objects by the hundred thousand, and the collector would keep walking them.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    # Polars and NumPy have an allocator each. Unless both hand freed memory back, neither can use the other's.
+    # Polars has an allocator of its own. Unless it hands freed memory back soon, NumPy cannot use it.
     os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:100,muzzy_decay_ms:0")
     if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_MMAP_THRESHOLD, 2 << 20)
+        # One heap for all threads, which keeps middling arrays for the next step instead of asking the system again.
+        for setting in ((_ARENA_MAX, 1), (_MMAP_THRESHOLD, 16 << 20), (_TRIM_THRESHOLD, 64 << 20)):
+            ctypes.CDLL(None).mallopt(*setting)

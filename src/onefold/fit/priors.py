@@ -8,6 +8,7 @@ from onefold.kernels.jit import Array
 from onefold.match.compare import Slot
 
 GRADE = np.linspace(0, 1, lv.GRADES)
+PRIOR_PAIRS = 30  # how many observed pairs these beliefs are worth
 
 
 def among_matches(slot: Slot) -> Array:

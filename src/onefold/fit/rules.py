@@ -16,7 +16,7 @@ from onefold.model import Field, Rule
 CAP = 100
 TEXT_KEYS = ("words", "word_pairs", "gram_pairs")
 # Pairs to spend: a small file can afford to look everywhere.
-PAIRS_ANYWAY, PAIRS_PER_NODE = 600_000, 6
+PAIRS_ANYWAY, PAIRS_PER_NODE = 900_000, 4.5
 MOST_RULES, MOST_PARTS = 24, 12
 
 
