@@ -5,7 +5,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -15,7 +14,6 @@ from onefold.contents import DECISIONS, Contents
 from onefold.database import Address, connect, is_url, quote
 from onefold.decisions import Answer, is_answer_sheet, read_answers, unread
 from onefold.errors import OnefoldError
-from onefold.kernels.jit import each
 from onefold.notices import log
 from onefold.outputs import database, folder
 from onefold.outputs.tables import FORMATS, write_table
@@ -98,10 +96,10 @@ class Folder(Destination):
 
     def write(self, tables: Mapping[str, pl.DataFrame], files: Files) -> str:
         with folder.staged(self.path) as stage:
-            writers = {self.file(table).name: partial(write_table, frame) for table, frame in tables.items()} | dict(
-                files
-            )
-            each(lambda name: writers[name](stage / name), writers)
+            for table, frame in tables.items():
+                write_table(frame, stage / self.file(table).name)
+            for name, write in files.items():
+                write(stage / name)
         return f"Wrote {', '.join([*(self.file(table).name for table in tables), *files])} to {self.path}"
 
     def _check_room(self, contents: Contents, inputs: Iterable[Path]) -> None:
