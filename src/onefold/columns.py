@@ -103,6 +103,20 @@ class Column:
     def rows(self) -> pl.Series:
         return gather(self.values, self.codes)
 
+    @property
+    def has_sets(self) -> bool:
+        """Whether any cell lists several values, such as two phones."""
+        return self.values.str.contains("|", literal=True).any()
+
+    def members(self) -> tuple[Self, Array]:
+        """A row for each value that a row holds, since a cell may list several; and the rows that they came from."""
+        rows = np.flatnonzero(self.codes >= 0).astype(np.int32)
+        column = self.take(rows)
+        if not self.has_sets:
+            return column, rows
+        lists = column.rows().str.split("|")
+        return self.of(lists.explode()), rows.repeat(lists.list.len().to_numpy())
+
 
 def gather(values: pl.Series, places: Array) -> pl.Series:
     """`values[places]`, where a place of -1 gives null."""

@@ -16,7 +16,7 @@ from onefold.fit.overrides import check_functions, check_method, default_thresho
 from onefold.kernels.jit import Array
 from onefold.match import preparation
 from onefold.match.custom import Veto
-from onefold.match.derive import pack
+from onefold.match.derive import pack, unpack
 from onefold.match.doubts import Estimate
 from onefold.match.entities import Entities, entities
 from onefold.match.link import Answers, Linked
@@ -85,7 +85,7 @@ class Resolution:
         matched_on = attributes.columns(self.model, self.fields) if self.model.attributes else self.fields
         ties = [pl.DataFrame(schema={"record": pl.UInt32, "field": pl.String, "value": pl.String})]
         for name, column in matched_on.items():
-            single, records = attributes.members(column)
+            single, records = column.members()
             held = {"record": pl.Series(records, dtype=pl.UInt32), "field": name, "value": single.rows()}
             ties.append(pl.DataFrame(held, schema=ties[0].schema))
         return pl.concat(ties)
@@ -127,7 +127,7 @@ def prepare(sources: Sequence[Source], config: Config, model: Model | None = Non
 
 
 def _between_nodes(answers: Answers, nodes: Nodes) -> Answers:
-    ends: Array = np.sort(nodes.of_record[np.array([answers.pairs >> 32, answers.pairs & 0xFFFFFFFF])], axis=0)
+    ends: Array = np.sort(nodes.of_record[np.array(unpack(answers.pairs))], axis=0)
     pairs, firsts = np.unique(pack(*ends), return_index=True)
     return Answers(pairs, answers.same[firsts])
 
@@ -136,7 +136,7 @@ def resolve(prepared: Prepared, config: Config, answers: Answers = NO_ANSWERS) -
     """`answers` are between records here."""
     records, model, method = prepared.records, prepared.model, SCORERS[prepared.model.method]
     alone = prepared.aside | (not method.collapses)
-    alone[answers.pairs >> 32] = alone[answers.pairs & 0xFFFFFFFF] = True
+    alone[np.concatenate(unpack(answers.pairs))] = True
     nodes = collapse(records, prepared.fields, alone)
     answers = _between_nodes(answers, nodes)
 

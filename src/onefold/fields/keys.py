@@ -20,7 +20,7 @@ def sounds(values: pl.Series) -> Array:
 
 
 def _exact(column: Column, tags: WeightedTags) -> Array:
-    if not column.values.str.contains("|", literal=True).any():
+    if not column.has_sets:
         return column.hashes[:, None]
     members = column.values.str.splitn("|", 5).struct.unnest()[:, :4]
     return np.column_stack([hash_text(member) * member.is_not_null().to_numpy() for member in members])

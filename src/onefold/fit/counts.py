@@ -22,14 +22,6 @@ def name_starts(columns: Fields) -> list[Column]:
     return [columns[name].recoded(columns[name].values.str.head(2)) for name in people or things]
 
 
-def _members(column: Column) -> tuple[Column, Array | None]:
-    """A column of sets with a row for each member, and the rows that they came from."""
-    if not column.values.str.contains("|", literal=True).any():
-        return column, None
-    rows = column.rows().str.split("|").to_frame("member").with_row_index().explode("member")
-    return Column.of(rows["member"]), rows["index"].to_numpy()
-
-
 def _strangers(column: Column, names: list[Column]) -> Array:
     return np.min([variety(column, name, STRANGERS) for name in names], axis=0) >= STRANGERS - 1
 
@@ -38,8 +30,8 @@ def placeholders(kind: str, column: Column, names: list[Column]) -> tuple[str, .
     if not (len(column.values) and names):
         return ()
     if KINDS[kind].own:
-        column, rows = _members(column)
-        found = _strangers(column, [name if rows is None else name.take(rows) for name in names])
+        column, rows = column.members()
+        found = _strangers(column, [name.take(rows) for name in names])
         found &= column.counts >= STRANGERS
         # Where most values are widely shared, the field is no one's own, and frequencies deal with it.
         if found.sum() > 3 and column.counts[found].sum() > column.filled / 2:

@@ -49,7 +49,7 @@ def _can_tell(name: str, column: Column, kind: str, sides: Array) -> bool:
         return True
     # Two barcodes or passports tell records apart even if none repeats. Two customer numbers may be one customer's.
     if kind == "identifier" and not re.search(rf"\b({ISSUED})\b", name.replace("_", " ")):
-        return len(column.values) < len(held) or column.values.str.contains("|", literal=True).any()
+        return len(column.values) < len(held) or column.has_sets
     return len(column.values) > 1 or KINDS[kind].chance < 0.02
 
 

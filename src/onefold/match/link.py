@@ -41,7 +41,7 @@ def as_odds(probability: float) -> float:
     return probability / (1 - probability) if probability < 1 else linking.SUREST
 
 
-def ruled_pairs(nodes: Nodes, fields: Sequence[str]) -> Array:
+def _ruled_pairs(nodes: Nodes, fields: Sequence[str]) -> Array:
     """Pairs that chain together the nodes that agree on all of some fields. Each also meets itself."""
     columns = {name: nodes.columns[name] for name in fields}
     members = np.flatnonzero(np.logical_and.reduce([column.codes >= 0 for column in columns.values()]))
@@ -51,15 +51,24 @@ def ruled_pairs(nodes: Nodes, fields: Sequence[str]) -> Array:
     return np.concatenate([pack(members, members)[nodes.copies[members] > 1], *chained])
 
 
+def as_links(pairs: Array, odds: Array | float) -> Array:
+    links = np.zeros(len(pairs), linking.LINK)
+    links["left"], links["right"] = unpack(pairs)
+    links["odds"], links["unrivalled"] = odds, np.less(odds, linking.RULED)
+    return links
+
+
+def settled_links(nodes: Nodes, model: Model, answers: Answers) -> Array:
+    ruled = (as_links(_ruled_pairs(nodes, fields), linking.RULED) for fields in model.must_match)
+    return np.concatenate([as_links(answers.pairs[answers.same], linking.DECIDED), *ruled])
+
+
 def _links(nodes: Nodes, model: Model, pairs: Array, odds: Array, answers: Answers) -> tuple[Array, Array]:
     """The links to try, and the span of each connected group of them."""
     contested = contest(nodes.sides, pairs, odds)
-    settled = [(answers.pairs[answers.same], linking.DECIDED)]
-    settled += [(ruled_pairs(nodes, fields), linking.RULED) for fields in model.must_match]
-    links = np.zeros(len(pairs) + sum(len(own) for own, _ in settled), linking.LINK)
-    links["left"], links["right"] = left, right = unpack(np.concatenate([pairs, *(own for own, _ in settled)]))
-    links["odds"] = np.concatenate([contested, *(np.full(len(own), sure, np.float32) for own, sure in settled)])
+    links = np.concatenate([as_links(pairs, contested), settled_links(nodes, model, answers)])
     links["unrivalled"][: len(pairs)] = contested / odds
+    left, right = links["left"].copy(), links["right"].copy()
 
     groups = np.arange(len(nodes), dtype=np.int32)
     linking.connect(left, right, groups)

@@ -95,7 +95,7 @@ def standardise(
 def _without(column: Column, placeholders: Sequence[str]) -> Column:
     if not placeholders:
         return column
-    if not column.values.str.contains("|", literal=True).any():
+    if not column.has_sets:
         return column.without(column.values.is_in(placeholders).to_numpy())
     return column.recoded(as_set(column.values, r"\|", lambda values: blank_out(values, values.is_in(placeholders))))
 

@@ -12,7 +12,7 @@ from onefold.fields import KINDS, part_name
 from onefold.fields.spelling import VOCABULARY, replace_words
 from onefold.fit.fields import choose_fields
 from onefold.fit.overrides import with_method_settings
-from onefold.kernels.jit import Array, each
+from onefold.kernels.jit import each
 from onefold.match.records import Records
 from onefold.match.standardise import Fields
 from onefold.model import Attribute, Layout, Model, Reading
@@ -143,13 +143,3 @@ def columns(model: Model, fields: Fields) -> Fields:
     """By attribute, the value of each row of the fields."""
     made = each(lambda attribute: _column(attribute, fields), model.attributes)
     return {attribute.name: column for attribute, column in zip(model.attributes, made, strict=True)}
-
-
-def members(column: Column) -> tuple[Column, Array]:
-    """A row for each value that a row holds, since a cell may list several; and the rows that they came from."""
-    rows = np.flatnonzero(column.codes >= 0).astype(np.int32)
-    column = column.take(rows)
-    if not column.values.str.contains("|", literal=True).any():
-        return column, rows
-    lists = column.rows().str.split("|")
-    return Column.of(lists.explode()), rows.repeat(lists.list.len().to_numpy())

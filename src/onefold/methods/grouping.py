@@ -9,7 +9,7 @@ from onefold.kernels import joining, linking
 from onefold.kernels.jit import Array
 from onefold.match.derive import unpack
 from onefold.match.entities import as_probability
-from onefold.match.link import Answers, Linked, as_odds, new_forest, ruled_pairs
+from onefold.match.link import Answers, Linked, as_odds, new_forest
 from onefold.match.nodes import Nodes
 from onefold.model import Model
 
@@ -20,21 +20,9 @@ Splitter = Callable[["Graph[int]"], Iterable[Iterable[int]]]  # the parts of a c
 SEED = 0
 
 
-def as_links(pairs: Array, odds: Array | float) -> Array:
-    links = np.zeros(len(pairs), linking.LINK)
-    links["left"], links["right"] = unpack(pairs)
-    links["odds"], links["unrivalled"] = odds, np.less(odds, linking.RULED)
-    return links
-
-
 def best_first(links: Array) -> Array:
     """Ties go by the nodes, whose order depends on their content alone."""
     return links[np.lexsort((links["right"], links["left"], -links["odds"]))] if len(links) > 1 else links.copy()
-
-
-def settled_links(nodes: Nodes, model: Model, answers: Answers) -> Array:
-    ruled = (as_links(ruled_pairs(nodes, fields), linking.RULED) for fields in model.must_match)
-    return np.concatenate([as_links(answers.pairs[answers.same], linking.DECIDED), *ruled])
 
 
 class Grouper:

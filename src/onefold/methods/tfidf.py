@@ -14,11 +14,11 @@ from onefold.match.compare import Tagger
 from onefold.match.derive import candidates, pack, unpack
 from onefold.match.doubts import MOST_DOUBTS, for_review, kept_apart, open_questions
 from onefold.match.entities import Entities, as_probability, inside, odds_of
-from onefold.match.link import Answers, Linked
+from onefold.match.link import Answers, Linked, as_links, settled_links
 from onefold.match.nodes import Nodes
 from onefold.match.records import Records
 from onefold.methods import attributes
-from onefold.methods.grouping import Grouper, as_links, best_first, settled_links
+from onefold.methods.grouping import Grouper, best_first
 from onefold.methods.scorer import Scorer
 from onefold.methods.spellings import Spellings, with_gram_counts
 from onefold.model import Model

@@ -13,7 +13,7 @@ from onefold.kernels.jit import Array
 from onefold.match.compare import Tagger
 from onefold.match.derive import candidates, pack, unpack
 from onefold.match.nodes import Nodes
-from onefold.methods.attributes import members, values_needed
+from onefold.methods.attributes import values_needed
 from onefold.methods.spellings import Spellings
 from onefold.model import Attribute, Model, Rule
 
@@ -66,7 +66,7 @@ def _alike(attribute: Attribute, column: Column, nodes: Nodes, least: float, wei
 
 
 def held_values(model: Model, columns: dict[str, Column], nodes: Nodes) -> list[Held]:
-    ties = [members(columns[attribute.name]) for attribute in model.attributes]
+    ties = [columns[attribute.name].members() for attribute in model.attributes]
     # Identical records count once, unless they hold one value alone: then nothing shows that they are repeats.
     values_held = sum((np.bincount(holders, minlength=len(nodes)) for _, holders in ties), np.zeros(len(nodes), int))
     counts_as = np.where(values_held > 1, 1, nodes.copies)
