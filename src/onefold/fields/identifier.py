@@ -8,7 +8,7 @@ from onefold.fields.spelling import as_set, blank_out, lower_ascii
 
 # Issued by someone other than the system that exported the file, so never just a row key.
 ISSUED = (
-    r"ssn|sin|nino|nhs|mrn|npi|passport|licen[cs]e|national|social|soc sec|tax|tin|ein|vat|iban|lei|duns|cpf|nric"
+    r"ssn|sin|nino|nhs|mrn|npi|passport|licen[cs]e|national|social|tax|tin|ein|vat|iban|lei|duns|cpf|nric"
     r"|isbn|issn|doi|ean|upc|gtin|barcode|vin|imei|mpn|sku"
     r"|pan|aadhaa?r|dni|nie|nif|cif|rut|curp|rfc|bsn|pesel|abn|shenfenzheng\w*"
 )

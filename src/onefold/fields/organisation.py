@@ -9,7 +9,7 @@ from onefold.fields.spelling import VOCABULARY, any_of, lower_ascii, replace_wor
 LEGAL_FORM = rf"(?: {any_of(VOCABULARY['legal_forms'])})+$"
 HEADER = (
     r"company|organi[sz]ation|org|business|employer|vendor|supplier|firm|firma|institution|agency|merchant"
-    r"|legal name|account name|counterparty|affiliation"
+    r"|legal name|account name|counterparty"
 )
 
 
